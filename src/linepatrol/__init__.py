@@ -1,0 +1,1 @@
+"""Find defects on overhead power lines in drone photos."""

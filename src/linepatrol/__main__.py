@@ -1,0 +1,3 @@
+from linepatrol.cli import app
+
+app(prog_name="linepatrol")

@@ -1,0 +1,22 @@
+"""Upright boxes, as (x0, y0, x1, y1)."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Box = tuple[float, float, float, float]
+
+
+def bounding_box(points_xy: Array) -> Box:
+    (x0, y0), (x1, y1) = points_xy.min(axis=0), points_xy.max(axis=0)
+    return float(x0), float(y0), float(x1), float(y1)
+
+
+def clip_box(box: Box, size_wh: tuple[int, int]) -> Box:
+    x0, y0, x1, y1 = (min(max(value, 0.0), limit) for value, limit in zip(box, size_wh * 2, strict=True))
+    return x0, y0, x1, y1
+
+
+def grow_box(box: Box, margin_px: float) -> Box:
+    return box[0] - margin_px, box[1] - margin_px, box[2] + margin_px, box[3] + margin_px

@@ -1,0 +1,107 @@
+"""Open a photo file, a PIL image or an array as a frame."""
+
+import hashlib
+import io
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import simplejpeg
+from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
+
+from linepatrol.errors import UnreadablePhotoError
+from linepatrol.geometry import Array
+from linepatrol.media.frame import Frame
+from linepatrol.media.metadata import is_thermal, position_of
+
+PhotoSource = str | os.PathLike[str] | Image.Image | Array
+
+PHOTO_SUFFIXES = frozenset({".bmp", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".png", ".tif", ".tiff", ".webp"})
+MAX_PIXELS = 250_000_000
+MAX_SIDE_PX = 32_000  # OpenCV's remap addresses pixels with 16 bits.
+MAX_FILE_BYTES = 2 * 1024**3
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+_TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels or {MAX_SIDE_PX:,} pixels a side"
+
+# Pillow's own guard would warn about real photos of 100 MP and refuse those of 200 MP.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+# EXIF orientation: (swap the axes, then the step through rows, the step through columns).
+_UPRIGHT = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
+
+
+def open_frame(source: PhotoSource) -> Frame:
+    """Decode a photo, upright. Raises `UnreadablePhotoError` with the cause."""
+    if isinstance(source, np.ndarray):
+        if source.dtype != np.uint8 or source.ndim != 3 or source.shape[2] != 3 or not source.size:
+            found = f"{source.dtype} with shape {source.shape}"
+            raise UnreadablePhotoError("array", f"expected uint8 RGB with shape (height, width, 3), got {found}")
+        _check_size("array", source.shape[:2])
+        pixels = np.ascontiguousarray(source)
+        return Frame.from_pixels(pixels, _content_id(pixels.data))
+    if isinstance(source, Image.Image):
+        return _frame_of(source, "image", None)
+    path = Path(source)
+    with _explained(str(path)):
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UnreadablePhotoError(str(path), f"larger than the limit of {MAX_FILE_BYTES // 1024**3} GiB a file")
+        if not (data := path.read_bytes()):
+            raise UnreadablePhotoError(str(path), "the file is empty")
+        return _frame_of(Image.open(io.BytesIO(data), formats=_FORMATS), str(path), data)
+
+
+def _frame_of(image: Image.Image, name: str, data: bytes | None) -> Frame:
+    _check_size(name, image.size)
+    fast = data is not None and isinstance(image, JpegImagePlugin.JpegImageFile) and image.mode in ("RGB", "L")
+    with _explained(name):
+        # Loading comes first: Pillow turns a TIFF upright as it loads, and drops the tag.
+        stored = None if fast else _rgb(image)
+        swap, row_step, column_step = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0, 1, 1))
+        position, thermal = position_of(image), is_thermal(image)
+    width, height = image.size
+
+    def decode(scale: float) -> Array:
+        pixels = stored
+        if pixels is None:
+            # libjpeg-turbo has vector code only for scales of 1/2, 1/4 and 1/8.
+            shrink = min(2 ** math.floor(-math.log2(scale)), 8)
+            with _explained(name):
+                pixels = simplejpeg.decode_jpeg(data, min_width=-(-width // shrink), min_height=-(-height // shrink))
+        return np.ascontiguousarray((pixels.swapaxes(0, 1) if swap else pixels)[::row_step, ::column_step])
+
+    photo_id = _content_id(data if data is not None else image.tobytes())
+    return Frame((height, width) if swap else (width, height), decode, photo_id, position, thermal)
+
+
+def _rgb(image: Image.Image) -> Array:
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
+        return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
+    if image.mode == "F":
+        raise ValueError("floating-point pixels are not supported; save the photo with 8 or 16 bits")
+    return np.asarray(image.convert("RGB"))
+
+
+def _content_id(content: bytes | memoryview) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
+
+
+def _check_size(name: str, sides: tuple[int, ...]) -> None:
+    if math.prod(sides) > MAX_PIXELS or max(sides) > MAX_SIDE_PX:
+        raise UnreadablePhotoError(name, _TOO_LARGE)
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnidentifiedImageError as error:
+        raise UnreadablePhotoError(name, "not a JPEG, PNG, TIFF, WebP or BMP picture, or its header is damaged") from error
+    except Image.DecompressionBombError as error:
+        raise UnreadablePhotoError(name, _TOO_LARGE) from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        cause = getattr(error, "strerror", None) or f"the picture is damaged or cut short ({error})"
+        raise UnreadablePhotoError(name, cause) from error

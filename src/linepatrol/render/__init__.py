@@ -1,0 +1,1 @@
+"""Rendered pictures with exact labels, for training and for the demo."""

@@ -1,0 +1,89 @@
+"""What an inspection returns and stores. Coordinates are pixels of the upright, full-size picture."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+Pixels = Annotated[float, AfterValidator(lambda value: round(value, 1))]
+Confidence = Annotated[float, AfterValidator(lambda value: round(value, 4))]
+Point = tuple[Pixels, Pixels]
+BoxXYXY = tuple[Pixels, Pixels, Pixels, Pixels]
+Status = Literal["inspected", "skipped", "failed"]
+
+STRING = "string"
+MISSING_DISC = "missing_disc"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Position(Record):
+    """The camera's position, in WGS 84 degrees."""
+
+    latitude: float
+    longitude: float
+
+
+class Row(Record):
+    """One chain of discs. A twin string has two."""
+
+    discs: int | None
+    """Missing discs included. None where there is no count: a composite string, or one that could not be read."""
+    assessable: bool
+    reason: str | None = None
+
+
+class StringResult(Record):
+    box: BoxXYXY
+    confidence: Confidence
+    assessable: bool
+    """True only if every row was read from end to end, as far as it lies in the picture."""
+    reason: str | None = None
+    rows: list[Row] = []
+    polygons: list[list[Point]] = []
+    axis: list[Point] = []
+    """The centre line, starting at the end where disc 1 is."""
+    width_px: Pixels = 0
+    composite: bool = False
+    cut_off: bool = False
+    """The string runs out of the picture, so counts and disc numbers are of the visible part."""
+    numbered_from: Literal["upper end", "left end"] = "upper end"
+
+
+class Finding(Record):
+    kind: str
+    box: BoxXYXY
+    confidence: Confidence
+    string: int | None = None
+    """Index into the photo's `strings`."""
+    row: int | None = None
+    disc: int | None = None
+    """Number of the first missing disc, from 1."""
+    count: int = 1
+    """How many adjoining discs are missing."""
+    crop: str | None = None
+    """A picture of the finding, relative to the output folder."""
+    strip: str | None = None
+    """A picture of its straightened string, relative to the output folder."""
+    strip_span: tuple[Confidence, Confidence] | None = None
+    """Where it starts and ends along the strip, from 0 to 1."""
+    curves: dict[str, list[float]] = {}
+    """Its row's curves by name: values from 0 to 1, evenly spaced along the strip."""
+
+
+class PhotoResult(Record):
+    path: str | None = None
+    photo_id: str | None = None
+    time_s: float | None = None
+    status: Status = "inspected"
+    reason: str | None = None
+    width: int | None = None
+    height: int | None = None
+    position: Position | None = None
+    checked: list[str] = Field(default=[], description="The kinds that were looked for.")
+    method: str | None = None
+    strings: list[StringResult] = []
+    findings: list[Finding] = []
+    preview: str | None = None
+    """The annotated photo, relative to the output folder."""
