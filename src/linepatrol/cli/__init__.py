@@ -2,7 +2,8 @@
 
 import typer
 
-from linepatrol.cli import dataset
+from linepatrol.cli import dataset, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(dataset.app, name="dataset")
+app.command()(train.train)

@@ -1,0 +1,88 @@
+"""OpenVINO and ONNX Runtime behind one interface. Both are imported here and nowhere else, with telemetry off."""
+
+import importlib
+import importlib.util
+import os
+import platform
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from linepatrol.errors import PackError
+from linepatrol.geometry import Array
+from linepatrol.runtime.pack import Pack
+
+Run = Callable[[Array], Array]
+
+
+class Model:
+    """One stage's network. Any number of threads may call it at once."""
+
+    def __init__(self, run: Run, outputs: list[str]) -> None:
+        self._run, self._outputs = run, outputs
+
+    def __call__(self, rgb: Array) -> dict[str, Array]:
+        """Output maps by name, for uint8 pixels of shape (height, width, 3)."""
+        return dict(zip(self._outputs, self._run(rgb[None])[0], strict=True))
+
+
+def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int = 1) -> Model:
+    """With several `callers`, each call keeps to one core; with one, it uses them all."""
+    engine = engine or _best_engine()
+    if engine not in ENGINES:
+        raise PackError(f"unknown engine {engine!r}; choose from {', '.join(ENGINES)}")
+    if importlib.util.find_spec(engine) is None:
+        raise PackError(f"the engine {engine} is not installed; run 'pip install {engine}'")
+    return Model(ENGINES[engine](pack.read_onnx(stage), callers), pack.manifest.stages[stage].outputs)
+
+
+def _best_engine() -> str:
+    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return "openvino" if on_x86 and importlib.util.find_spec("openvino") else "onnxruntime"
+
+
+@cache
+def _openvino_core() -> Any:
+    # Importing openvino imports its model converter, which reports the import. The converter is optional to the
+    # package and not needed to run ONNX files, so it is made unimportable meanwhile.
+    converter = "openvino.tools.ovc"
+    if converter in sys.modules:
+        return importlib.import_module("openvino").Core()
+    sys.modules[converter] = None  # type: ignore[assignment]
+    try:
+        return importlib.import_module("openvino").Core()
+    finally:
+        del sys.modules[converter]
+
+
+def _openvino(onnx: bytes, callers: int) -> Run:
+    core = _openvino_core()
+    settings = {"NUM_STREAMS": callers, "INFERENCE_NUM_THREADS": callers} if callers > 1 else {}
+    compiled = core.compile_model(core.read_model(onnx), "CPU", settings | {"ENABLE_CPU_PINNING": False})
+    local = threading.local()
+
+    def run(batch: Array) -> Array:
+        if not hasattr(local, "request"):
+            local.request = compiled.create_infer_request()
+        output: Array = local.request.infer([batch])[0]
+        return output
+
+    return run
+
+
+def _onnxruntime(onnx: bytes, callers: int) -> Run:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read as the library loads.
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1 if callers > 1 else 0
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+    name = session.get_inputs()[0].name
+    return lambda batch: session.run(None, {name: batch})[0]
+
+
+ENGINES: dict[str, Callable[[bytes, int], Run]] = {"openvino": _openvino, "onnxruntime": _onnxruntime}

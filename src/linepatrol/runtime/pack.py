@@ -1,0 +1,78 @@
+"""A model pack: a folder with `pack.json`, and an ONNX file and safetensors weights for each stage."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from linepatrol.errors import PackError
+
+SHIPPED_PACK = Path(__file__).parent.parent / "models"
+MANIFEST_FILE = "pack.json"
+
+
+class Stage(BaseModel):
+    implementation: str
+    outputs: list[str]
+    """The names of the output's channels, in order."""
+    input_px: int
+    """The finder's longest side, or the reader's strip height."""
+    thresholds: dict[str, float]
+    """The least confidence reported, for each kind that the stage finds."""
+    sha256: str
+    """Of the ONNX file."""
+    provenance: dict[str, JsonValue] = {}
+
+
+class Manifest(BaseModel):
+    format: Literal[1] = 1
+    stages: dict[str, Stage] = {}
+
+
+@dataclass(frozen=True)
+class Pack:
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        file = folder / MANIFEST_FILE
+        try:
+            return cls(folder, Manifest.model_validate_json(file.read_bytes()))
+        except OSError as error:
+            raise PackError(f"{folder}: not a model pack ({MANIFEST_FILE}: {error.strerror})") from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            if first["loc"] == ("format",):
+                raise PackError(f"{file}: format {first['input']} needs a newer linepatrol") from error
+            raise PackError(f"{file}: damaged: {'.'.join(map(str, first['loc']))} {first['msg']}") from error
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return {kind: value for stage in self.manifest.stages.values() for kind, value in stage.thresholds.items()}
+
+    def stage(self, name: str, implementation: str) -> Stage:
+        if (stage := self.manifest.stages.get(name)) is None:
+            raise PackError(f"{self.folder}: the pack has no {name}; add one with 'linepatrol train {name}'")
+        if stage.implementation != implementation:
+            raise PackError(f"{self.folder}: its {name} is {stage.implementation!r}; only {implementation!r} is known")
+        return stage
+
+    def onnx_file(self, name: str) -> Path:
+        return self.folder / f"{name}.onnx"
+
+    def weights_file(self, name: str) -> Path:
+        return self.folder / f"{name}.safetensors"
+
+    def read_onnx(self, name: str) -> bytes:
+        """Checked against the manifest: damaged weights would run, and find nothing."""
+        file = self.onnx_file(name)
+        try:
+            content = file.read_bytes()
+        except OSError as error:
+            raise PackError(f"{file}: {error.strerror}; copy the whole pack again") from error
+        if hashlib.sha256(content).hexdigest() != self.manifest.stages[name].sha256:
+            raise PackError(f"{file}: does not match the checksum in {MANIFEST_FILE}; copy the whole pack again")
+        return content

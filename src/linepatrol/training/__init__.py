@@ -1,0 +1,1 @@
+"""Networks, their samples, one loop and export. Needs the `train` extra."""

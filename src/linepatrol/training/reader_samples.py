@@ -1,0 +1,195 @@
+"""Windows of straightened strings for the reader, with its curves as targets.
+
+Rendered strings teach every curve. Real ones teach what their labels hold: where a string is, and where it has no gap.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from linepatrol.datasets import LabelledPhoto, StringLabel
+from linepatrol.geometry import Array, Band, Strip
+from linepatrol.insulators import curves
+from linepatrol.media import Frame, open_frame
+from linepatrol.render import camera
+from linepatrol.render.chance import Rng, heading, log_uniform
+from linepatrol.results import MISSING_DISC
+from linepatrol.training.samples import RealPhoto, Sample, choose_pool
+
+WINDOW_PX = 256
+_XS = (np.arange(WINDOW_PX // curves.STRIDE) + 0.5) * curves.STRIDE
+# At a blur of a third of the spacing, the ripple of the discs is down to a tenth of its contrast.
+_BLURRED_FROM, _BLURRED_AT = 0.26, 0.36
+_END_ON_FROM_DEG, _END_ON_AT_DEG = 62, 70
+_HIDDEN_FROM, _HIDDEN_AT = 0.6, 0.8
+
+
+@dataclass(frozen=True)
+class _Window:
+    """A strip that was cut as carelessly as the finder might, and mirrored at random."""
+
+    strip: Strip
+    mirrored: bool
+    sample: Sample
+    shown: Array
+    """The columns that lie in the picture."""
+
+    def place(self, points_xy: Array) -> Array:
+        placed = self.strip.from_photo(points_xy)
+        return placed * (1, -1) + (0, curves.STRIP_HEIGHT) if self.mirrored else placed
+
+    def span(self, band: Band) -> tuple[float, float]:
+        start, end = sorted(self.place(band.axis_xy[[0, -1]])[:, 0])
+        return start, end
+
+
+class ReaderSamples:
+    def __init__(self, photos: Sequence[LabelledPhoto], shares: dict[str, float]) -> None:
+        self._rendered = [photo for photo in photos if photo.strings is not None]
+        real = [RealPhoto(photo) for photo in photos if photo.strings is None]
+        strips = [photo for photo in real if _is_strip(photo)]
+        self._strings = {
+            "real": [(photo, band) for photo in real for band in photo.bands if band.radius_px >= 7],
+            "strips": [(photo, _whole(photo.frame)) for photo in strips],
+        }
+        self._scenery = [photo for photo in real if not _is_strip(photo)]
+        self._shares = shares
+        self._sizes = {"rendered": len(self._rendered), "empty": len(self._scenery)}
+        self._sizes |= {name: len(pool) for name, pool in self._strings.items()}
+
+    def __call__(self, rng: Rng) -> Sample:
+        pool, index = choose_pool(rng, self._shares, self._sizes)
+        if pool == "rendered":
+            return _rendered(rng, self._rendered[index])
+        if pool == "empty":
+            return _scenery(rng, self._scenery[index])
+        return _real(rng, *self._strings[pool][index])
+
+
+def _is_strip(photo: RealPhoto) -> bool:
+    width, height = photo.frame.size_wh
+    return not photo.bands and width >= 3 * height
+
+
+def _whole(frame: Frame) -> Band:
+    width, height = frame.size_wh
+    return Band.straight((0, height / 2), (width, height / 2), 0.46 * height)
+
+
+def _cut(rng: Rng, frame: Frame, band: Band, focus_xy: Array | None = None) -> _Window:
+    band = band.between(0, band.length_px)
+    band = band if rng.random() < 0.5 else band.reversed()
+    bends = np.vander(np.linspace(-1, 1, len(band.axis_xy)), 3) @ rng.normal(0, 0.08, size=3)
+    band = Band(band.axis_xy + band.tangents_xy[:, ::-1] * (-1, 1) * (bends * band.radii_px)[:, None], band.radii_px)
+    radius = curves.STRIP_RADIUS * float(np.exp(np.clip(rng.normal(0.03, 0.14), -0.35, 0.33)))
+    step_px = band.radius_px / radius * np.exp(rng.normal(0, 0.12))
+    reach = min(0.25 * WINDOW_PX * step_px, band.length_px / 2)
+    middle = rng.uniform(reach, band.length_px - reach + 1e-6) + rng.normal(0, 0.08 * WINDOW_PX) * step_px
+    if focus_xy is not None:
+        middle = band.locate(focus_xy[None])[0][0] + rng.uniform(-0.4, 0.4) * WINDOW_PX * step_px
+    strip = Strip(band, middle + (np.arange(WINDOW_PX + 1) - WINDOW_PX / 2) * step_px, curves.STRIP_HEIGHT, radius)
+    mirrored = rng.random() < 0.5
+    pixels = frame.straighten(strip)
+    outside = ~pixels.any(axis=2)
+    if rng.random() < 0.15:  # Strips that users cut themselves have no margin.
+        outside[: max(int(curves.STRIP_HEIGHT / 2 - radius * rng.uniform(0.95, 1.2)), 0)] = True
+        outside |= outside[::-1].all(axis=1, keepdims=True)
+    if rng.random() < 0.12:  # The picture's edge, at any slant.
+        slant = (np.arange(curves.STRIP_HEIGHT)[:, None] - curves.STRIP_HEIGHT / 2) * rng.normal(0, 0.8)
+        outside |= np.arange(WINDOW_PX)[:: rng.choice([1, -1])] + slant < rng.uniform(0, 70)
+    pixels = camera.expose(rng, pixels) * ~outside[..., None]
+    sample = Sample(pixels[::-1] if mirrored else pixels, curves.PROBABILITIES + curves.VALUES, (1, len(_XS)))
+    return _Window(strip, mirrored, sample, ~outside[curves.STRIP_HEIGHT // 2, :: curves.STRIDE])
+
+
+def _teach_nothing_here(sample: Sample) -> Sample:
+    for name in ("string", *(f"{row}_{curve}" for row in curves.ROWS for curve in ("disc", "gap"))):
+        sample.teach(name, 0.0)
+    return sample
+
+
+def _scenery(rng: Rng, photo: RealPhoto) -> Sample:
+    """A random line through a real photo. Where it meets a string, it teaches nothing."""
+    radius = log_uniform(rng, 6, 30)
+    middle, reach = rng.uniform(0.2, 0.8, size=2) * photo.frame.size_wh, heading(rng.uniform(0, np.pi)) * 7 * radius
+    window = _cut(rng, photo.frame, Band(np.array([middle - reach, middle + reach]), np.full(2, radius)))
+    sample = _teach_nothing_here(window.sample)
+    points = window.strip.to_photo(np.stack([_XS, np.full_like(_XS, curves.STRIP_HEIGHT / 2)], axis=1))
+    for band in photo.bands:
+        along, across = band.locate(points)
+        margin = band.radius_px + 2 * radius
+        sample.weights *= (np.abs(across) > margin) | (np.abs(along - band.length_px / 2) > band.length_px / 2 + margin)
+    return sample
+
+
+def _real(rng: Rng, photo: RealPhoto, band: Band) -> Sample:
+    gaps = np.array(photo.labels.boxes_of(MISSING_DISC)).reshape(-1, 2, 2)
+    window = _cut(rng, photo.frame, band, gaps[rng.integers(len(gaps))].mean(axis=0) if len(gaps) else None)
+    start, end = window.span(band)
+    depth = np.minimum(_XS - start, end - _XS)
+    inside = (depth > 0) & window.shown
+    sample = window.sample
+    sample.teach("string", inside, np.abs(depth) > 14)
+    target, weight = np.zeros_like(_XS), np.ones_like(_XS)
+    for corners in gaps:
+        # A labelled box may take in the neighbouring discs: only its middle is surely gap.
+        (x0, y0), (x1, y1) = window.place(corners)
+        if abs(y0 + y1 - curves.STRIP_HEIGHT) < curves.STRIP_HEIGHT:
+            off_centre = np.abs(_XS - (x0 + x1) / 2) / abs(x1 - x0)
+            target[off_centre < 0.1], weight[(off_centre >= 0.1) & (off_centre < 0.6)] = 1, 0
+    for row in curves.ROWS:
+        sample.teach(f"{row}_gap", target, weight)
+        sample.teach(f"{row}_disc", 0.0, depth < -14)
+    return sample
+
+
+def _rendered(rng: Rng, photo: LabelledPhoto) -> Sample:
+    frame = open_frame(photo.image)
+    if not photo.strings:
+        width, height = frame.size_wh
+        return _teach_nothing_here(_cut(rng, frame, Band.straight((0, height / 2), (width, height / 2), height / 4)).sample)
+    string = photo.strings[0]
+    gaps = [disc[:2] for row in string.rows for disc in row if disc.missing]
+    window = _cut(rng, frame, string.band, np.array(gaps[rng.integers(len(gaps))]) if gaps and rng.random() < 0.5 else None)
+    _teach_string(window, string, photo.blur_px)
+    return window.sample
+
+
+def _teach_string(window: _Window, string: StringLabel, blur_px: float) -> None:
+    sample, band = window.sample, string.band
+    start, end = window.span(band)
+    inside = (np.minimum(_XS - start, end - _XS) > 0) & window.shown
+    rows = [np.array(row, dtype=float) for row in string.rows]
+    # Half a pixel is the blur of sampling itself.
+    smear = np.hypot(blur_px, 0.5) / np.hypot(*np.diff(rows[0][:, :2], axis=0).T).mean()
+    blurred = np.interp(smear, [_BLURRED_FROM, _BLURRED_AT], [0, 1])
+    end_on = np.interp(string.tilt_deg, [_END_ON_FROM_DEG, _END_ON_AT_DEG], [0, 1])
+    sample.teach("string", inside)
+    sample.teach("composite", string.composite, inside * (1 - blurred))
+    sample.teach("blurred", blurred, inside * (not string.composite))
+    sample.teach("end_on", end_on, inside)
+    sample.teach("crowded", len(rows) > 2, inside)
+    sample.teach("disc_radius", rows[0][:, 2].mean() * window.strip.scale / curves.STRIP_RADIUS, inside)
+    placed = sorted((np.c_[window.place(row[:, :2]), row[:, 3:]] for row in rows), key=lambda row: row[:, 1].mean())
+    for name, row in zip(curves.ROWS, (placed[0], placed[-1]), strict=True):
+        _teach_row(window, name, row[row[:, 0].argsort()], inside, string.composite, legible=1 - max(blurred, end_on))
+
+
+def _teach_row(window: _Window, name: str, row: Array, inside: Array, composite: bool, legible: float) -> None:
+    xs, ys, missing, hidden_share = row.T
+    sample, pitch = window.sample, float(np.diff(xs).mean())
+    nearest = np.abs(_XS[:, None] - xs).argmin(axis=1)
+    distance = np.abs(_XS - xs[nearest])
+    on_row = np.clip((np.minimum(_XS - xs[0], xs[-1] - _XS) + pitch / 2) / curves.STRIDE + 0.5, 0, 1) * window.shown
+    hidden = np.interp(hidden_share, [_HIDDEN_FROM, _HIDDEN_AT], [0, 1])[nearest]
+    seen = (1 - hidden) * legible
+    peaks = np.minimum(1.15 * np.exp(-0.5 * (distance / max(0.17 * pitch, 1.2)) ** 2), 1) * (1 - missing[nearest])
+    sample.teach(f"{name}_disc", peaks * window.shown, np.where(on_row > 0, seen * (not composite), 1))
+    # A gap is marked only if a disc beside it is in view; otherwise there is nothing to compare it with.
+    in_view = (np.interp(xs, _XS, window.shown, left=0, right=0) > 0.5) & (missing == 0)
+    judged = in_view.sum() >= 2
+    gap = missing[nearest] * on_row
+    sample.teach(f"{name}_gap", gap, np.where(gap > 0, seen * judged, 1))
+    sample.teach(f"{name}_hidden", hidden * on_row, inside)
+    sample.teach(f"{name}_offset", (np.interp(_XS, xs, ys) - curves.STRIP_HEIGHT / 2) / curves.STRIP_RADIUS, inside)
