@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 Pixels = Annotated[float, AfterValidator(lambda value: round(value, 1))]
 Confidence = Annotated[float, AfterValidator(lambda value: round(value, 4))]
@@ -44,11 +44,19 @@ class StringResult(Record):
     polygons: list[list[Point]] = []
     axis: list[Point] = []
     """The centre line, starting at the end where disc 1 is."""
-    width_px: Pixels = 0
+    radii_px: list[Pixels] = []
+    """Half the width at each point of the axis."""
     composite: bool = False
     cut_off: bool = False
     """The string runs out of the picture, so counts and disc numbers are of the visible part."""
     numbered_from: Literal["upper end", "left end"] = "upper end"
+
+
+class ConductorResult(Record):
+    axis: list[Point]
+    width_px: Pixels
+    assessable: bool
+    reason: str | None = None
 
 
 class Finding(Record):
@@ -81,9 +89,13 @@ class PhotoResult(Record):
     width: int | None = None
     height: int | None = None
     position: Position | None = None
-    checked: list[str] = Field(default=[], description="The kinds that were looked for.")
+    rendered: bool = False
+    """The photo is one of the demo's, not a real one."""
+    checked: list[str] = []
+    """The kinds that were looked for. Nothing is known of any other."""
     method: str | None = None
     strings: list[StringResult] = []
+    conductors: list[ConductorResult] = []
     findings: list[Finding] = []
     preview: str | None = None
     """The annotated photo, relative to the output folder."""

@@ -2,8 +2,14 @@
 
 import typer
 
-from linepatrol.cli import dataset, train
+from linepatrol.cli import dataset, inspect, train
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    help="Find missing insulator discs in drone photos of power lines, offline.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (inspect.inspect, inspect.demo, inspect.report, train.train):
+    app.command()(command)
 app.add_typer(dataset.app, name="dataset")
-app.command()(train.train)

@@ -99,6 +99,10 @@ class Band:
         dx, dy = (points_xy - centres).T
         return guess + dx * tangents[:, 0] + dy * tangents[:, 1], dy * tangents[:, 0] - dx * tangents[:, 1]
 
+    def covers(self, points_xy: Array) -> Array:
+        along, across = self.locate(points_xy)
+        return np.asarray((np.abs(across) <= self.at(along)[2]) & (along >= 0) & (along <= self.length_px))
+
     def between(self, start_px: float, end_px: float) -> Self:
         points, _, radii = self.at(np.linspace(start_px, end_px, AXIS_POINTS))
         return type(self)(points, radii)

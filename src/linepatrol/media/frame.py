@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from linepatrol.geometry import Array, Box, Strip, clip_box
-from linepatrol.results import Position
+from linepatrol.media.metadata import Metadata
 
 # Half size costs a JPEG decoder a tenth more than quarter size, and holds the discs of all but the farthest strings.
 _FIRST_DECODE_PX = 1900
@@ -22,11 +22,10 @@ class Frame:
         size_wh: tuple[int, int],
         decode: Callable[[float], Array],
         photo_id: str | None = None,
-        position: Position | None = None,
-        thermal: bool = False,
+        metadata: Metadata | None = None,
     ) -> None:
         """`decode(scale)` gives upright RGB pixels at that share of the full size, or larger."""
-        self.size_wh, self.photo_id, self.position, self.thermal = size_wh, photo_id, position, thermal
+        self.size_wh, self.photo_id, self.metadata = size_wh, photo_id, metadata or Metadata()
         self._decode = decode
         self._levels = [decode(min(_FIRST_DECODE_PX / max(size_wh), 1.0))]
 

@@ -2,13 +2,27 @@
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 
 from PIL import ExifTags, Image
 
 from linepatrol.results import Position
 
+RENDERED_BY = "linepatrol renderer"
 
-def position_of(image: Image.Image) -> Position | None:
+
+@dataclass(frozen=True)
+class Metadata:
+    position: Position | None = None
+    thermal: bool = False
+    rendered: bool = False
+
+
+def metadata_of(image: Image.Image) -> Metadata:
+    return Metadata(_position(image), _is_thermal(image), image.getexif().get(ExifTags.Base.Software) == RENDERED_BY)
+
+
+def _position(image: Image.Image) -> Position | None:
     """The camera's position: from DJI's XMP, else from EXIF. None where there was no fix."""
     xmp = _dji_fields(image)
     with suppress(KeyError, ValueError):
@@ -24,7 +38,7 @@ def position_of(image: Image.Image) -> Position | None:
     return None
 
 
-def is_thermal(image: Image.Image) -> bool:
+def _is_thermal(image: Image.Image) -> bool:
     """Thermal photos decode as ordinary RGB. Older DJI cameras mark them only by raw sensor data in APP3 segments."""
     raw_bytes = sum(len(data) for marker, data in getattr(image, "applist", []) if marker == "APP3")
     from_dji = str(image.getexif().get(ExifTags.Base.Make, "")).startswith("DJI")

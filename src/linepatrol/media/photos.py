@@ -4,6 +4,7 @@ import hashlib
 import io
 import math
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 from linepatrol.errors import UnreadablePhotoError
 from linepatrol.geometry import Array
 from linepatrol.media.frame import Frame
-from linepatrol.media.metadata import is_thermal, position_of
+from linepatrol.media.metadata import metadata_of
 
 PhotoSource = str | os.PathLike[str] | Image.Image | Array
 
@@ -47,7 +48,9 @@ def open_frame(source: PhotoSource) -> Frame:
         return _frame_of(source, "image", None)
     path = Path(source)
     with _explained(str(path)):
-        if path.stat().st_size > MAX_FILE_BYTES:
+        if not stat.S_ISREG((info := path.stat()).st_mode):
+            raise UnreadablePhotoError(str(path), "not a regular file")
+        if info.st_size > MAX_FILE_BYTES:
             raise UnreadablePhotoError(str(path), f"larger than the limit of {MAX_FILE_BYTES // 1024**3} GiB a file")
         if not (data := path.read_bytes()):
             raise UnreadablePhotoError(str(path), "the file is empty")
@@ -61,7 +64,7 @@ def _frame_of(image: Image.Image, name: str, data: bytes | None) -> Frame:
         # Loading comes first: Pillow turns a TIFF upright as it loads, and drops the tag.
         stored = None if fast else _rgb(image)
         swap, row_step, column_step = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0, 1, 1))
-        position, thermal = position_of(image), is_thermal(image)
+        metadata = metadata_of(image)
     width, height = image.size
 
     def decode(scale: float) -> Array:
@@ -74,7 +77,7 @@ def _frame_of(image: Image.Image, name: str, data: bytes | None) -> Frame:
         return np.ascontiguousarray((pixels.swapaxes(0, 1) if swap else pixels)[::row_step, ::column_step])
 
     photo_id = _content_id(data if data is not None else image.tobytes())
-    return Frame((height, width) if swap else (width, height), decode, photo_id, position, thermal)
+    return Frame((height, width) if swap else (width, height), decode, photo_id, metadata)
 
 
 def _rgb(image: Image.Image) -> Array:

@@ -49,9 +49,11 @@ class Pack:
                 raise PackError(f"{file}: format {first['input']} needs a newer linepatrol") from error
             raise PackError(f"{file}: damaged: {'.'.join(map(str, first['loc']))} {first['msg']}") from error
 
-    @property
-    def thresholds(self) -> dict[str, float]:
-        return {kind: value for stage in self.manifest.stages.values() for kind, value in stage.thresholds.items()}
+    def threshold(self, kind: str) -> float:
+        for stage in self.manifest.stages.values():
+            if kind in stage.thresholds:
+                return stage.thresholds[kind]
+        raise PackError(f"{self.folder / MANIFEST_FILE}: no stage has a threshold for {kind}")
 
     def stage(self, name: str, implementation: str) -> Stage:
         if (stage := self.manifest.stages.get(name)) is None:

@@ -1,0 +1,112 @@
+"""`linepatrol inspect`, `demo` and `report`."""
+
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from linepatrol.cli import console
+from linepatrol.errors import UsageError
+
+if TYPE_CHECKING:
+    from linepatrol.survey import Totals
+
+
+class Method(StrEnum):
+    learned = "learned"
+    classic = "classic"
+
+
+class Part(StrEnum):
+    insulators = "insulators"
+    conductors = "conductors"
+
+
+class Engine(StrEnum):
+    openvino = "openvino"
+    onnxruntime = "onnxruntime"
+
+
+def inspect(
+    paths: Annotated[list[Path], typer.Argument(help="Photos, and folders to search.", metavar="PATH...", readable=False)],
+    out: Annotated[Path, typer.Option(help="Where results go. Those of an earlier run there are replaced.")],
+    only: Annotated[Part | None, typer.Option(help="Look at one part of the line. Only insulators have models.")] = None,
+    min_confidence: Annotated[float | None, typer.Option(min=0, max=1, help="Replaces the pack's thresholds.")] = None,
+    models: Annotated[Path | None, typer.Option(help="A model pack to use instead of the shipped one.")] = None,
+    method: Annotated[Method, typer.Option(help="'classic' is the published defect curve, for comparison.")] = Method.learned,
+    anomaly_threshold: Annotated[float | None, typer.Option(help="The classic method's T_a; 1.3 by default.")] = None,
+    strips: Annotated[bool, typer.Option("--strips", help="Each picture is one straightened string.")] = False,
+    full_size: Annotated[bool, typer.Option("--full-size", help="Write annotated photos at full size.")] = False,
+    engine: Annotated[Engine | None, typer.Option(help="By default, the better one for this CPU.")] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="Photos at a time; by default one for each core, up to 8.")] = None,
+) -> None:
+    """Find insulator strings and missing discs. Writes report.html and results.jsonl."""
+    from linepatrol.inspector import Inspector
+    from linepatrol.reports import write_report
+    from linepatrol.runs import default_threads, inspect_files, list_inputs
+    from linepatrol.survey import Survey
+
+    started, survey = time.monotonic(), Survey(out)
+    with console.plain_errors():
+        if only is Part.conductors:
+            raise UsageError("the model pack has no conductor models, so --only conductors leaves nothing to look for")
+        inputs = list_inputs(paths, survey)
+        inspector = Inspector(
+            models,
+            method="classic" if method is Method.classic else "learned",
+            min_confidence=min_confidence,
+            strips=strips,
+            anomaly_threshold=anomaly_threshold,
+            engine=engine,
+            threads=min(threads or default_threads(), len(inputs)),
+        )
+        try:
+            with console.progress_bar() as bar:
+                task = bar.add_task("Inspecting", total=len(inputs))
+                totals = inspect_files(inputs, inspector, survey, full_size, lambda _: bar.advance(task))
+        except KeyboardInterrupt:
+            console.err.print(f"Stopped. What was done so far is in {write_report(survey)}")
+            raise typer.Exit(130) from None
+        report = write_report(survey)
+    _summarise(totals, time.monotonic() - started)
+    console.out.print(f"Report:   {report}")
+    raise typer.Exit(1 if totals.failed else 0 if totals.files["inspected"] else 2)
+
+
+def demo(out: Annotated[Path, typer.Option(help="Where the photos and results go.")] = Path("linepatrol-demo")) -> None:
+    """Render a small geotagged flight and inspect it with the shipped models."""
+    from linepatrol.render.flight import render_flight
+
+    console.out.print(f"Rendering a flight into {out / 'photos'}. The photos are rendered, not real; the models are the real ones.")
+    with console.plain_errors():
+        photos = render_flight(out / "photos")
+    inspect([photo.image for photo in photos], out)
+
+
+def report(folder: Annotated[Path, typer.Argument(help="The --out folder of an earlier run.", metavar="DIR")]) -> None:
+    """Write the report again from stored results."""
+    from linepatrol.reports import write_report
+    from linepatrol.survey import Survey
+
+    with console.plain_errors():
+        console.out.print(f"Report:   {write_report(Survey(folder))}")
+
+
+def _summarise(totals: "Totals", seconds: float) -> None:
+    from linepatrol.reports.html import counted
+
+    say, files = console.out.print, totals.files
+    say(f"Files:    {files.total():,} in {seconds:.1f} s: {files['inspected']:,} inspected, {files['skipped']:,} skipped, {files['failed']:,} failed")
+    for reason, number in totals.skipped.most_common():
+        say(f"  {number:,} skipped: {reason}")
+    for photo in totals.failed:
+        say(f"  failed: {photo.path!r}: {photo.reason}", style="red")
+    say(f"Strings:  {totals.strings:,} found, {totals.assessed:,} assessed")
+    for reason, number in totals.not_assessed.most_common():
+        say(f"  {number:,} not assessed: {reason}", style="yellow")
+    if totals.without_strings:
+        say(f"  no string found in {counted(totals.without_strings, 'photo')}", style="yellow")
+    where = f" in {counted(totals.with_findings, 'photo')}" if totals.findings else ""
+    say(f"Findings: {totals.findings:,}{where} (looked for missing discs only)", style="bold")

@@ -1,0 +1,72 @@
+"""The default reader: a small network draws the curves, and `rows` reads them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from linepatrol.geometry import Array, Found
+from linepatrol.insulators import curves
+from linepatrol.insulators.reading import (
+    BLURRED, CROWDED, END_ON, HIDDEN, MIN_DISC_DIAMETER_PX, TOO_SMALL, UNCOUNTED, Reading, RowReading, from_disc_one, strip_along,
+)
+from linepatrol.insulators.rows import read_row
+from linepatrol.media import Frame
+from linepatrol.runtime import Model
+
+_ROW_CURVES = ("disc", "gap", "hidden", "offset")
+_MIN_ROW_DISTANCE = 0.5  # In disc radii. The renderer's closest twins are this far apart.
+
+
+class LearnedReader:
+    def __init__(self, model: Model, threshold: float) -> None:
+        self._model, self.threshold = model, threshold
+
+    def read(self, frame: Frame, string: Found, others: Sequence[Found]) -> Reading:
+        band = from_disc_one(string.band)
+        if 2 * band.radius_px < MIN_DISC_DIAMETER_PX:
+            return Reading(band, [RowReading(reason=TOO_SMALL)])
+        strip = strip_along(band)
+        outputs = {name: curve[0] for name, curve in self._model(frame.straighten(strip)).items()}
+        start, end = strip.from_photo(band.axis_xy[[0, -1]])[:, 0] / curves.STRIDE
+        span = slice(int(start), int(end) + 1)
+        likeness = float(outputs["string"][span].mean())
+        on_string = _own_stretch(outputs["string"], span)
+
+        def typical(name: str) -> float:
+            return float(np.median(outputs[name][on_string]))
+
+        disc_radius = max(typical("disc_radius"), 0.15) * curves.STRIP_RADIUS
+        if 2 * disc_radius / strip.scale < MIN_DISC_DIAMETER_PX:
+            return Reading(band, [RowReading(reason=TOO_SMALL)], likeness)
+        rows = [read_row(row, on_string, disc_radius, self.threshold) for row in _rows(outputs, on_string, disc_radius)]
+        damaged = any(gap.confidence >= self.threshold for row in rows for gap in row.gaps)
+        composite = typical("composite") > 0.5 and not damaged
+        if composite:
+            rows = [replace(row, discs=None, reason=HIDDEN if row.reason == HIDDEN else None) for row in rows]
+        for name, reason in (("crowded", CROWDED), ("blurred", BLURRED), ("end_on", END_ON)):
+            if typical(name) > 0.5:
+                rows = [replace(row, discs=None, reason=reason) for row in rows]
+        if likeness < 0.5:
+            rows = [replace(row, discs=None, reason=row.reason or UNCOUNTED) for row in rows]
+        return Reading(band, rows, likeness, composite)
+
+
+def _own_stretch(string: Array, span: slice) -> Array:
+    """The samples on this string: from the first to the last that the reader sees of it, not the next string in line."""
+    seen = string > 0.3
+    if not seen[span].any():
+        seen = np.zeros_like(seen)
+        seen[span] = True
+    pieces = np.cumsum(~seen)
+    own = np.flatnonzero(seen & np.isin(pieces, pieces[span][seen[span]]))
+    places = np.arange(len(string))
+    return np.asarray((places >= own[0]) & (places <= own[-1]))
+
+
+def _rows(outputs: dict[str, Array], on_string: Array, disc_radius: float) -> list[dict[str, Array]]:
+    upper, lower = ({name: outputs[f"{row}_{name}"] for name in _ROW_CURVES} for row in curves.ROWS)
+    distance = np.median((lower["offset"] - upper["offset"])[on_string]) * curves.STRIP_RADIUS
+    if distance > _MIN_ROW_DISTANCE * disc_radius:
+        return [upper, lower]
+    return [{name: (upper[name] + lower[name]) / 2 for name in _ROW_CURVES}]

@@ -1,0 +1,90 @@
+"""From one row's learned curves to its discs and gaps."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from linepatrol.geometry import Array, find_peaks
+from linepatrol.insulators import curves
+from linepatrol.insulators.reading import HIDDEN, UNCOUNTED, Gap, RowReading
+
+_MIN_DISC = 0.3
+_MIN_GAP = 0.01
+
+
+def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, threshold: float) -> RowReading:
+    """Every place on the row must be a disc or a gap. If one is neither, the row has a reason and is not sound.
+
+    `row` holds the curves disc, gap, hidden and offset. Lengths here are in curve samples.
+    """
+    peaks = find_peaks(row["disc"] * on_string, _MIN_DISC, 2)
+    pitch = float(np.median(np.diff(peaks))) if len(peaks) > 2 else disc_radius / curves.STRIDE
+    discs = _refined(row["disc"], find_peaks(row["disc"] * on_string, _MIN_DISC, 0.6 * pitch))
+    if len(discs) > 2:
+        spacings = np.diff(discs)
+        pitch = float(np.mean(spacings[np.abs(spacings - np.percentile(spacings, 40, method="lower")) < 0.3 * pitch]))
+
+    stretches = _stretches(row["gap"] * on_string, pitch)
+    sure = [stretch for stretch in stretches if stretch[2] >= threshold]
+    for start, end, _ in sure:
+        discs = discs[(discs < start + 0.15 * pitch) | (discs > end - 0.15 * pitch)]
+    places = {stretch: _missing_places(stretch[0], stretch[1], discs, pitch) for stretch in stretches}
+    units, unexplained = _filled(np.sort(np.concatenate([discs, *(places[stretch] for stretch in sure)])), pitch)
+
+    gaps = []
+    for (_, _, confidence), xs in places.items():
+        y = curves.STRIP_HEIGHT / 2 + curves.STRIP_RADIUS * float(row["offset"][min(int(xs.mean()), len(on_string) - 1)])
+        reach = max(pitch * curves.STRIDE, disc_radius) / 2
+        box = (xs[0] * curves.STRIDE - reach, y - disc_radius, xs[-1] * curves.STRIDE + reach, y + disc_radius)
+        gaps.append(Gap(box, confidence, int((units < xs[0] - pitch / 2).sum()) + 1, len(xs)))
+
+    reason = None
+    if ((row["hidden"] > 0.5) & on_string).sum() > 0.6 * pitch:
+        reason = HIDDEN
+    elif unexplained or len(units) < 2 or _unread_ends(units, on_string, pitch, disc_radius):
+        reason = UNCOUNTED
+    return RowReading(len(units) if len(units) > 1 else None, gaps, reason, {name: row[name] for name in ("disc", "gap")})
+
+
+def _refined(curve: Array, peaks: Array) -> Array:
+    """Each peak's centre of mass, finer than a sample."""
+    left, middle, right = (curve[np.clip(peaks + step, 0, len(curve) - 1)] for step in (-1, 0, 1))
+    return np.asarray(peaks + 0.5 + (right - left) / (left + middle + right))
+
+
+def _stretches(gap: Array, pitch: float) -> list[tuple[float, float, float]]:
+    """(start, end, height) of each hump in the gap curve, measured at half its height."""
+    taken, stretches = np.zeros(len(gap), dtype=bool), []
+    peaks = find_peaks(gap, _MIN_GAP, 1)
+    for peak in peaks[np.argsort(-gap[peaks])]:
+        low = np.flatnonzero(gap < gap[peak] / 2)
+        start, end = int(low[low < peak].max(initial=-1)) + 1, int(low[low > peak].min(initial=len(gap)))
+        if not taken[start:end].any():
+            taken[max(round(start - pitch / 2), 0) : round(end + pitch / 2)] = True
+            stretches.append((float(start), float(end), float(gap[peak])))
+    return sorted(stretches)
+
+
+def _missing_places(start: float, end: float, discs: Array, pitch: float) -> Array:
+    """Where the lost shells were: by the spacing of the discs on both sides, or else by the hump's length."""
+    before, after = discs[discs < start + 0.15 * pitch].max(initial=-np.inf), discs[discs > end - 0.15 * pitch].min(initial=np.inf)
+    if start - before < 1.1 * pitch and after - end < 1.1 * pitch:
+        return np.linspace(before, after, max(round((after - before) / pitch), 2) + 1)[1:-1]
+    count = max(round((end - start) / pitch), 1)
+    return np.asarray(start + (np.arange(count) + 0.5) * (end - start) / count)
+
+
+def _filled(units: Array, pitch: float) -> tuple[Array, int]:
+    """Paper B's spacing rule: the units with those that their spacing implies, and how many those are."""
+    filled, spacings = list(units[:1]), np.diff(units)
+    for index, (before, after) in enumerate(pairwise(units)):
+        # Perspective changes the spacing along a string, so compare with the spacings nearby.
+        nearby = np.clip(np.median(spacings[max(index - 3, 0) : index + 4]), 0.7 * pitch, 1.3 * pitch)
+        filled += list(np.linspace(before, after, max(int((after - before) / nearby + 0.4), 1) + 1)[1:])
+    return np.array(filled), len(filled) - len(units)
+
+
+def _unread_ends(units: Array, on_string: Array, pitch: float, disc_radius: float) -> bool:
+    """Whether the string goes on well past the units that were read. Tilt and a staggered twin add about two radii."""
+    first, last = np.flatnonzero(on_string)[[0, -1]]
+    return bool(max(units[0] - first, last - units[-1]) > 2.5 * pitch + 2 * disc_radius / curves.STRIDE)

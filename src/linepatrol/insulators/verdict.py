@@ -1,0 +1,68 @@
+"""From readings of strips to results in the photo."""
+
+import numpy as np
+
+from linepatrol.geometry import Band, Found, clip_box
+from linepatrol.insulators.reading import Reader, Reading, lies_level, strip_along
+from linepatrol.media import Frame
+from linepatrol.results import MISSING_DISC, STRING, Finding, Row, StringResult
+
+
+def assess_strings(
+    frame: Frame, found: list[Found], reader: Reader, thresholds: dict[str, float]
+) -> tuple[list[StringResult], list[Finding]]:
+    """Read each string. Gaps that can be seen are reported even where the string as a whole cannot be assessed."""
+    strings: list[StringResult] = []
+    findings: list[Finding] = []
+    for string in found:
+        if string.confidence < thresholds[STRING]:
+            continue
+        reading = reader.read(frame, string, [other for other in found if other is not string and other.confidence > 0.5])
+        confidence = string.confidence * (0.5 + 0.5 * reading.likeness)
+        if confidence >= thresholds[STRING]:
+            findings += _findings(reading, len(strings), thresholds[MISSING_DISC], frame.size_wh)
+            strings.append(_string_result(string, reading, confidence, frame.size_wh))
+    return strings, findings
+
+
+def _string_result(string: Found, reading: Reading, confidence: float, size_wh: tuple[int, int]) -> StringResult:
+    reason = next((row.reason for row in reading.rows if row.reason), None)
+    return StringResult(
+        box=string.box,
+        confidence=confidence,
+        assessable=reason is None,
+        reason=reason,
+        rows=[Row(discs=row.discs, assessable=row.reason is None, reason=row.reason) for row in reading.rows],
+        polygons=[polygon.tolist() for polygon in string.outline],
+        axis=reading.band.axis_xy.tolist(),
+        radii_px=reading.band.radii_px.tolist(),
+        composite=reading.composite,
+        cut_off=_reaches_edge(reading.band, size_wh),
+        numbered_from="left end" if lies_level(reading.band) else "upper end",
+    )
+
+
+def _findings(reading: Reading, string_index: int, threshold: float, size_wh: tuple[int, int]) -> list[Finding]:
+    gaps = [(index, row, gap) for index, row in enumerate(reading.rows) for gap in row.gaps if gap.confidence >= threshold]
+    if not gaps:
+        return []
+    strip = strip_along(reading.band)
+    return [
+        Finding(
+            kind=MISSING_DISC,
+            box=clip_box(strip.box_in_photo(gap.box), size_wh),
+            confidence=gap.confidence,
+            string=string_index,
+            row=index,
+            disc=gap.disc,
+            count=gap.count,
+            strip_span=(gap.box[0] / strip.width, gap.box[2] / strip.width),
+            curves={name: curve.astype(float).round(2).tolist() for name, curve in row.curves.items()},
+        )
+        for index, row, gap in gaps
+    ]
+
+
+def _reaches_edge(band: Band, size_wh: tuple[int, int]) -> bool:
+    ends = band.at(np.array([-band.radius_px, band.length_px + band.radius_px]))[0]
+    return bool((ends < 0).any() or (ends > size_wh).any())

@@ -1,0 +1,43 @@
+"""`report.html`: one page with no script, which needs only the evidence folder beside it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from linepatrol.files import replacing
+from linepatrol.results import PhotoResult
+from linepatrol.survey import Survey, Totals
+
+
+def write_report(survey: Survey) -> Path:
+    totals, flagged, rendered = Totals(), [], False
+    for photo in survey.results():
+        totals.add(photo)
+        rendered |= photo.rendered
+        if photo.findings:
+            flagged.append(_without_outlines(photo))
+    flagged.sort(key=lambda photo: -max(finding.confidence for finding in photo.findings))
+    environment = Environment(
+        loader=PackageLoader("linepatrol.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"polyline": _polyline, "counted": counted}
+    page = environment.get_template("report.html").stream(totals=totals, flagged=flagged, rendered=rendered, photos=survey.results())
+    with replacing(survey.report_file) as draft:
+        page.dump(str(draft), encoding="utf-8")
+    return survey.report_file
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _without_outlines(photo: PhotoResult) -> PhotoResult:
+    """They are most of a result's size, and the page does not draw them."""
+    strings = [string.model_copy(update={"polygons": [], "axis": [], "radii_px": []}) for string in photo.strings]
+    return photo.model_copy(update={"strings": strings})
+
+
+def _polyline(curve: Sequence[float]) -> str:
+    """SVG points in a view box of 1000 by 100."""
+    return " ".join(f"{(index + 0.5) * 1000 / len(curve):.0f},{96 - 92 * value:.0f}" for index, value in enumerate(curve))

@@ -1,0 +1,76 @@
+"""Inspect many files. Each thread takes a photo from its bytes to its pictures, so decoding overlaps inference."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+
+from linepatrol.errors import UnreadablePhotoError, UsageError
+from linepatrol.inspector import Inspector
+from linepatrol.media import open_frame
+from linepatrol.media.discovery import Input, discover
+from linepatrol.results import PhotoResult
+from linepatrol.runs.evidence import with_evidence
+from linepatrol.survey import Survey, Totals
+
+_MAX_THREADS = 8  # Past this, the part of the work that holds Python's lock sets the pace.
+
+
+def default_threads() -> int:
+    # Unlike os.cpu_count, OpenCV's count heeds affinity and a container's quota.
+    return min(cv2.getNumberOfCPUs(), _MAX_THREADS)
+
+
+def list_inputs(paths: Sequence[Path], survey: Survey) -> list[Input]:
+    inputs = discover(paths, survey.owns)
+    if all(item.status == "skipped" for item in inputs):
+        reasons = "; ".join(sorted({item.reason or "" for item in inputs})) or "no files"
+        raise UsageError(f"nothing to inspect in {', '.join(map(str, paths))} ({reasons})")
+    return inputs
+
+
+def inspect_files(
+    inputs: Sequence[Input],
+    inspector: Inspector,
+    survey: Survey,
+    full_size: bool = False,
+    on_result: Callable[[PhotoResult], None] = lambda result: None,
+) -> Totals:
+    """Store one result for each input, in order. If the run is stopped, the inputs not reached are stored as skipped."""
+    totals = Totals()
+    pending: deque[Future[PhotoResult]] = deque()
+    with survey.recording() as record, ThreadPoolExecutor(inspector.threads) as pool:
+
+        def store_next() -> None:
+            record(result := pending.popleft().result())
+            totals.add(result)
+            on_result(result)
+
+        try:
+            for item in inputs:
+                pending.append(pool.submit(_inspect, item, inspector, survey, full_size))
+                if len(pending) > 4 * inspector.threads:
+                    store_next()
+            while pending:
+                store_next()
+        finally:
+            pool.shutdown(cancel_futures=True)
+            for item in inputs[totals.files.total() :]:
+                record(PhotoResult(path=item.name, status="skipped", reason="the run was stopped before this file"))
+    return totals
+
+
+def _inspect(item: Input, inspector: Inspector, survey: Survey, full_size: bool) -> PhotoResult:
+    if item.status:
+        return PhotoResult(path=item.name, status=item.status, reason=item.reason)
+    try:
+        frame = open_frame(item.file)
+        return with_evidence(inspector.inspect_frame(frame, item.name), frame, survey, full_size)
+    except UnreadablePhotoError as error:
+        return PhotoResult(path=item.name, status="failed", reason=error.cause)
+    except OSError:
+        raise  # The output cannot be written, and no later photo would fare better.
+    except Exception as error:  # A fault of ours on one photo must not cost the rest of the card.
+        return PhotoResult(path=item.name, status="failed", reason=f"internal error: {error!r}")
