@@ -6,7 +6,15 @@ from typing import Literal
 
 from linepatrol.errors import UsageError
 from linepatrol.finder import StringFinder, maps
-from linepatrol.insulators import DEFAULT_ANOMALY_THRESHOLD, ClassicReader, LearnedReader, Reader, assess_strings, curves, whole_picture
+from linepatrol.insulators import (
+    DEFAULT_ANOMALY_THRESHOLD,
+    ClassicReader,
+    LearnedReader,
+    Reader,
+    assess_strings,
+    curves,
+    whole_picture,
+)
 from linepatrol.media import Frame, PhotoSource, open_frame
 from linepatrol.results import MISSING_DISC, STRING, PhotoResult
 from linepatrol.runtime import SHIPPED_PACK, Pack, load_model
@@ -64,9 +72,18 @@ class Inspector:
 
     def inspect_frame(self, frame: Frame, path: str | None = None) -> PhotoResult:
         width, height = frame.size_wh
-        photo = PhotoResult(path=path, photo_id=frame.photo_id, width=width, height=height, position=frame.metadata.position, rendered=frame.metadata.rendered)
+        photo = PhotoResult(
+            path=path,
+            photo_id=frame.photo_id,
+            width=width,
+            height=height,
+            position=frame.metadata.position,
+            rendered=frame.metadata.rendered,
+        )
         if frame.metadata.thermal:
             return photo.model_copy(update={"status": "skipped", "reason": "thermal photo"})
         found = self._finder.find(frame) if self._finder else [whole_picture(frame.size_wh)]
         strings, findings = assess_strings(frame, found, self._reader, self._thresholds)
-        return photo.model_copy(update={"checked": [MISSING_DISC], "method": self._method, "strings": strings, "findings": findings})
+        return photo.model_copy(
+            update={"checked": [MISSING_DISC], "method": self._method, "strings": strings, "findings": findings}
+        )

@@ -30,17 +30,25 @@ class Engine(StrEnum):
 
 
 def inspect(
-    paths: Annotated[list[Path], typer.Argument(help="Photos, and folders to search.", metavar="PATH...", readable=False)],
+    paths: Annotated[
+        list[Path], typer.Argument(help="Photos, and folders to search.", metavar="PATH...", readable=False)
+    ],
     out: Annotated[Path, typer.Option(help="Where results go. Those of an earlier run there are replaced.")],
-    only: Annotated[Part | None, typer.Option(help="Look at one part of the line. Only insulators have models.")] = None,
+    only: Annotated[
+        Part | None, typer.Option(help="Look at one part of the line. Only insulators have models.")
+    ] = None,
     min_confidence: Annotated[float | None, typer.Option(min=0, max=1, help="Replaces the pack's thresholds.")] = None,
     models: Annotated[Path | None, typer.Option(help="A model pack to use instead of the shipped one.")] = None,
-    method: Annotated[Method, typer.Option(help="'classic' is the published defect curve, for comparison.")] = Method.learned,
+    method: Annotated[
+        Method, typer.Option(help="'classic' is the published defect curve, for comparison.")
+    ] = Method.learned,
     anomaly_threshold: Annotated[float | None, typer.Option(help="The classic method's T_a; 1.3 by default.")] = None,
     strips: Annotated[bool, typer.Option("--strips", help="Each picture is one straightened string.")] = False,
     full_size: Annotated[bool, typer.Option("--full-size", help="Write annotated photos at full size.")] = False,
     engine: Annotated[Engine | None, typer.Option(help="By default, the better one for this CPU.")] = None,
-    threads: Annotated[int | None, typer.Option(min=1, help="Photos at a time; by default one for each core, up to 8.")] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="Photos at a time; by default one for each core, up to 8.")
+    ] = None,
 ) -> None:
     """Find insulator strings and missing discs. Writes report.html and results.jsonl."""
     from linepatrol.inspector import Inspector
@@ -79,7 +87,9 @@ def demo(out: Annotated[Path, typer.Option(help="Where the photos and results go
     """Render a small geotagged flight and inspect it with the shipped models."""
     from linepatrol.render.flight import render_flight
 
-    console.out.print(f"Rendering a flight into {out / 'photos'}. The photos are rendered, not real; the models are the real ones.")
+    console.out.print(
+        f"Rendering a flight into {out / 'photos'}. The photos are rendered, not real; the models are the real ones."
+    )
     with console.plain_errors():
         photos = render_flight(out / "photos")
     inspect([photo.image for photo in photos], out)
@@ -98,7 +108,9 @@ def _summarise(totals: "Totals", seconds: float) -> None:
     from linepatrol.reports.html import counted
 
     say, files = console.out.print, totals.files
-    say(f"Files:    {files.total():,} in {seconds:.1f} s: {files['inspected']:,} inspected, {files['skipped']:,} skipped, {files['failed']:,} failed")
+    say(
+        f"Files:    {files.total():,} in {seconds:.1f} s: {files['inspected']:,} inspected, {files['skipped']:,} skipped, {files['failed']:,} failed"
+    )
     for reason, number in totals.skipped.most_common():
         say(f"  {number:,} skipped: {reason}")
     for photo in totals.failed:

@@ -32,8 +32,12 @@ def train(
             bar.update(task, completed=100 * progress)
             if state.history and (last := state.history[-1]).step == state.step:
                 validation = f", validation {sum(last.validation.values()):.3f}" if last.validation else ""
-                console.err.print(f"step {state.step:,}, {state.seconds / 60:.1f} min: loss {sum(last.training.values()):.3f}{validation}")
+                console.err.print(
+                    f"step {state.step:,}, {state.seconds / 60:.1f} min: loss {sum(last.training.values()):.3f}{validation}"
+                )
 
-        state = train(settings.model_copy(update={"steps": steps or settings.steps}), data, out, minutes, start_from, show)
+        state = train(
+            settings.model_copy(update={"steps": steps or settings.steps}), data, out, minutes, start_from, show
+        )
     console.out.print(f"Trained the {settings.stage} for {state.step:,} steps. Pack: {out}")
     console.out.print(f"Loss curves: {out / 'training' / settings.stage / 'losses.png'}")

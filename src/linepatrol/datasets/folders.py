@@ -35,12 +35,12 @@ def load_dataset(folder: Path) -> list[LabelledPhoto]:
 
 
 def split_by_group(photos: list[LabelledPhoto], share: float) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:
-    """(training, validation). A group's side depends on its name alone, so every recipe holds out the same scenes."""
-
-    def held_out(photo: LabelledPhoto) -> bool:
-        return int.from_bytes(hashlib.sha256(photo.group.encode()).digest()[:4]) < share * 2**32
-
-    return [photo for photo in photos if not held_out(photo)], [photo for photo in photos if held_out(photo)]
+    """(training, validation) of one folder. It takes no seed, so every recipe holds out the same scenes."""
+    groups = sorted({photo.group for photo in photos}, key=lambda group: hashlib.sha256(group.encode()).digest())
+    held_out = set(groups[: round(share * len(groups))])
+    return [photo for photo in photos if photo.group not in held_out], [
+        photo for photo in photos if photo.group in held_out
+    ]
 
 
 def _images(folder: Path) -> dict[str, Path]:

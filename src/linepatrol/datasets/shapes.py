@@ -14,7 +14,9 @@ def string_bands(photo: LabelledPhoto) -> list[Band]:
     if not (count := len(photo.boxes_of(STRING))):
         return []
     if (mask := photo.read_mask()) is None:
-        raise DatasetError(f"{photo.image}: has string boxes but no mask; put {photo.image.stem}.png in a 'masks' folder")
+        raise DatasetError(
+            f"{photo.image}: has string boxes but no mask; put {photo.image.stem}.png in a 'masks' folder"
+        )
     return [_band_of(own) for number in range(1, count + 1) if (own := mask == number).sum() >= 12]
 
 

@@ -15,7 +15,9 @@ def read_voc(label_files: list[Path]) -> dict[str, list[BoxLabel]]:
         found = boxes.setdefault(file.stem, [])
         try:
             for item in ElementTree.parse(file).iterfind("object"):
-                x0, y0, x1, y1 = (float(item.findtext(f"bndbox/{side}", "")) for side in ("xmin", "ymin", "xmax", "ymax"))
+                x0, y0, x1, y1 = (
+                    float(item.findtext(f"bndbox/{side}", "")) for side in ("xmin", "ymin", "xmax", "ymax")
+                )
                 found.append(BoxLabel(kind=kind_of(item.findtext("name", "")), box=(x0, y0, x1, y1)))
         except (ElementTree.ParseError, ValueError) as error:
             raise DatasetError(f"{file}: not a VOC label file ({error})") from error

@@ -28,7 +28,9 @@ class StringFinder:
             for trace in trace_bands(outputs):
                 if least <= trace.band.radius_px <= greatest and trace.band.length_px >= 2 * maps.STRIDE:
                     found.append(_outlined(trace, outputs["string_body"], to_photo, frame.size_wh))
-        return _distinct([string for string in found if string.box[2] > string.box[0] and string.box[3] > string.box[1]])
+        return _distinct(
+            [string for string in found if string.box[2] > string.box[0] and string.box[3] > string.box[1]]
+        )
 
 
 def _padded(pixels: Array) -> Array:
@@ -47,8 +49,12 @@ def _outlined(trace: Trace, body: Array, to_photo: Array, size_wh: tuple[int, in
     cv2.fillPoly(mask, [((fence - (x0, y0)) * _OUTLINE_ZOOM).astype(np.int32)], (1,))
     contours, _ = cv2.findContours(mask & (zoomed > 0.35), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     least_area = (band.radius_px * _OUTLINE_ZOOM / maps.STRIDE) ** 2 / 4
-    simplified = (cv2.approxPolyDP(contour, 0.8, True)[:, 0] for contour in contours if cv2.contourArea(contour) > least_area)
-    polygons = [((polygon + 0.5) / _OUTLINE_ZOOM + (x0, y0)) * maps.STRIDE for polygon in simplified if len(polygon) > 2]
+    simplified = (
+        cv2.approxPolyDP(contour, 0.8, True)[:, 0] for contour in contours if cv2.contourArea(contour) > least_area
+    )
+    polygons = [
+        ((polygon + 0.5) / _OUTLINE_ZOOM + (x0, y0)) * maps.STRIDE for polygon in simplified if len(polygon) > 2
+    ]
     outline = [np.clip(polygon * to_photo, 0, size_wh) for polygon in polygons or [band.polygon()]]
     box = bounding_box(np.concatenate([*outline, band.polygon(0.7) * to_photo]))
     in_photo = Band(band.axis_xy * to_photo, band.radii_px * to_photo.mean())

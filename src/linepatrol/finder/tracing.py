@@ -81,4 +81,6 @@ def _grow(cells: _Cells, seed: int) -> tuple[Band, Array]:
 def _fit(cells: _Cells, members: Array) -> Band:
     weights = cells.heat[members] ** 2
     angle = np.angle(cells.doubled[members] @ weights) / 2
-    return Band.fit(cells.points_xy[members], cells.radii_px[members], weights, np.array([np.cos(angle), np.sin(angle)]))
+    return Band.fit(
+        cells.points_xy[members], cells.radii_px[members], weights, np.array([np.cos(angle), np.sin(angle)])
+    )

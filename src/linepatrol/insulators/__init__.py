@@ -5,4 +5,12 @@ from linepatrol.insulators.learned import LearnedReader
 from linepatrol.insulators.reading import Reader, strip_along, whole_picture
 from linepatrol.insulators.verdict import assess_strings
 
-__all__ = ["DEFAULT_ANOMALY_THRESHOLD", "ClassicReader", "LearnedReader", "Reader", "assess_strings", "strip_along", "whole_picture"]
+__all__ = [
+    "DEFAULT_ANOMALY_THRESHOLD",
+    "ClassicReader",
+    "LearnedReader",
+    "Reader",
+    "assess_strings",
+    "strip_along",
+    "whole_picture",
+]

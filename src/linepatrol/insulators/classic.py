@@ -9,7 +9,16 @@ from linepatrol.geometry import Array, Band, Found, Strip
 from linepatrol.insulators import curves
 from linepatrol.insulators.defect_curve import Anomaly, DefectCurve, defect_curve
 from linepatrol.insulators.reading import (
-    END_ON, HIDDEN, MIN_DISC_DIAMETER_PX, TOO_SMALL, UNCOUNTED, Gap, Reading, RowReading, from_disc_one, strip_along,
+    END_ON,
+    HIDDEN,
+    MIN_DISC_DIAMETER_PX,
+    TOO_SMALL,
+    UNCOUNTED,
+    Gap,
+    Reading,
+    RowReading,
+    from_disc_one,
+    strip_along,
 )
 from linepatrol.media import Frame
 
@@ -32,7 +41,9 @@ class ClassicReader:
             return Reading(band, [RowReading(reason=reason)])
         strip = strip_along(band)
         x0, x1 = strip.from_photo(band.axis_xy)[:, 0].round().astype(int)
-        crop = np.s_[curves.STRIP_HEIGHT // 2 - curves.STRIP_RADIUS : curves.STRIP_HEIGHT // 2 + curves.STRIP_RADIUS, x0:x1]
+        crop = np.s_[
+            curves.STRIP_HEIGHT // 2 - curves.STRIP_RADIUS : curves.STRIP_HEIGHT // 2 + curves.STRIP_RADIUS, x0:x1
+        ]
         grey = cv2.cvtColor(frame.straighten(strip), cv2.COLOR_RGB2GRAY)
         curve = defect_curve(grey[crop], _mask_in(strip, string.outline)[crop], self._anomaly_threshold)
         gaps = [self._gap(anomaly, curve, x0) for anomaly in curve.anomalies]

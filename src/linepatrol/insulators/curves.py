@@ -7,8 +7,8 @@ string the two are the same.
 IMPLEMENTATION = "row-curves"
 STRIDE = 2
 WIDTH_STEP = 4
-STRIP_HEIGHT = 48
-STRIP_RADIUS = 18
+STRIP_HEIGHT = 64
+STRIP_RADIUS = 24
 """The band's half-width in the strip. The rest is margin for the finder's errors."""
 
 ROWS = ("upper", "lower")

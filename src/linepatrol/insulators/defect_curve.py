@@ -1,6 +1,6 @@
 """The defect curve of "Detection of Missing Insulators in High-Voltage Transmission Lines Using UAV Images".
 
-Sections 3.2, 3.3 and 4.4.2 give the steps. They give no σ, kernel size or filter constant; ours suit a strip 48 px high.
+Sections 3.2, 3.3 and 4.4.2 give the steps. They give no σ, kernel size or filter constant; ours suit a string 48 px wide.
 """
 
 from itertools import pairwise
@@ -12,7 +12,7 @@ import numpy as np
 from linepatrol.geometry import Array, find_peaks
 
 PATCHES, PATCH_SHARE, IGNORED_SHARE = 4, 0.3, 0.05
-_SIGMA_PX = 1.0
+_SIGMA_PX = 1.2
 _KERNEL = np.ones((3, 3), dtype=np.uint8)
 _LOW_PASS = 0.45
 _LARGE_PEAK = 0.6  # Of the median peak's height above the median trough.
@@ -80,7 +80,9 @@ def _extrema(curve: Array) -> Array:
     peaks = find_peaks(curve, middle, 2)
     peaks = peaks[(peaks > 0) & (peaks < len(curve) - 1)]
     swings = np.cumsum(curve < middle - 0.05 * (high - low))[peaks]
-    return np.array([peaks[swings == swing][curve[peaks[swings == swing]].argmax()] for swing in np.unique(swings)], dtype=int)
+    return np.array(
+        [peaks[swings == swing][curve[peaks[swings == swing]].argmax()] for swing in np.unique(swings)], dtype=int
+    )
 
 
 def _anomalies(curve: Array, threshold: float) -> list[Anomaly] | None:

@@ -8,7 +8,17 @@ import numpy as np
 from linepatrol.geometry import Array, Found
 from linepatrol.insulators import curves
 from linepatrol.insulators.reading import (
-    BLURRED, CROWDED, END_ON, HIDDEN, MIN_DISC_DIAMETER_PX, TOO_SMALL, UNCOUNTED, Reading, RowReading, from_disc_one, strip_along,
+    BLURRED,
+    CROWDED,
+    END_ON,
+    HIDDEN,
+    MIN_DISC_DIAMETER_PX,
+    TOO_SMALL,
+    UNCOUNTED,
+    Reading,
+    RowReading,
+    from_disc_one,
+    strip_along,
 )
 from linepatrol.insulators.rows import read_row
 from linepatrol.media import Frame

@@ -33,7 +33,9 @@ def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, thresh
 
     gaps = []
     for (_, _, confidence), xs in places.items():
-        y = curves.STRIP_HEIGHT / 2 + curves.STRIP_RADIUS * float(row["offset"][min(int(xs.mean()), len(on_string) - 1)])
+        y = curves.STRIP_HEIGHT / 2 + curves.STRIP_RADIUS * float(
+            row["offset"][min(int(xs.mean()), len(on_string) - 1)]
+        )
         reach = max(pitch * curves.STRIDE, disc_radius) / 2
         box = (xs[0] * curves.STRIDE - reach, y - disc_radius, xs[-1] * curves.STRIDE + reach, y + disc_radius)
         gaps.append(Gap(box, confidence, int((units < xs[0] - pitch / 2).sum()) + 1, len(xs)))
@@ -43,7 +45,9 @@ def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, thresh
         reason = HIDDEN
     elif unexplained or len(units) < 2 or _unread_ends(units, on_string, pitch, disc_radius):
         reason = UNCOUNTED
-    return RowReading(len(units) if len(units) > 1 else None, gaps, reason, {name: row[name] for name in ("disc", "gap")})
+    return RowReading(
+        len(units) if len(units) > 1 else None, gaps, reason, {name: row[name] for name in ("disc", "gap")}
+    )
 
 
 def _refined(curve: Array, peaks: Array) -> Array:
@@ -67,7 +71,10 @@ def _stretches(gap: Array, pitch: float) -> list[tuple[float, float, float]]:
 
 def _missing_places(start: float, end: float, discs: Array, pitch: float) -> Array:
     """Where the lost shells were: by the spacing of the discs on both sides, or else by the hump's length."""
-    before, after = discs[discs < start + 0.15 * pitch].max(initial=-np.inf), discs[discs > end - 0.15 * pitch].min(initial=np.inf)
+    before, after = (
+        discs[discs < start + 0.15 * pitch].max(initial=-np.inf),
+        discs[discs > end - 0.15 * pitch].min(initial=np.inf),
+    )
     if start - before < 1.1 * pitch and after - end < 1.1 * pitch:
         return np.linspace(before, after, max(round((after - before) / pitch), 2) + 1)[1:-1]
     count = max(round((end - start) / pitch), 1)

@@ -17,7 +17,9 @@ def assess_strings(
     for string in found:
         if string.confidence < thresholds[STRING]:
             continue
-        reading = reader.read(frame, string, [other for other in found if other is not string and other.confidence > 0.5])
+        reading = reader.read(
+            frame, string, [other for other in found if other is not string and other.confidence > 0.5]
+        )
         confidence = string.confidence * (0.5 + 0.5 * reading.likeness)
         if confidence >= thresholds[STRING]:
             findings += _findings(reading, len(strings), thresholds[MISSING_DISC], frame.size_wh)
@@ -43,7 +45,9 @@ def _string_result(string: Found, reading: Reading, confidence: float, size_wh: 
 
 
 def _findings(reading: Reading, string_index: int, threshold: float, size_wh: tuple[int, int]) -> list[Finding]:
-    gaps = [(index, row, gap) for index, row in enumerate(reading.rows) for gap in row.gaps if gap.confidence >= threshold]
+    gaps = [
+        (index, row, gap) for index, row in enumerate(reading.rows) for gap in row.gaps if gap.confidence >= threshold
+    ]
     if not gaps:
         return []
     strip = strip_along(reading.band)

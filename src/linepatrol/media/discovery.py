@@ -55,7 +55,9 @@ def _walk(folder: Path, root: Path, seen: set[str], is_output: Callable[[Path], 
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:
-        yield Input(folder, folder.relative_to(root).as_posix(), "failed", f"the folder cannot be read: {error.strerror}")
+        yield Input(
+            folder, folder.relative_to(root).as_posix(), "failed", f"the folder cannot be read: {error.strerror}"
+        )
         return
     for entry in entries:
         if is_output(entry):

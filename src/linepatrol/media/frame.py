@@ -13,7 +13,7 @@ from linepatrol.media.metadata import Metadata
 # Half size costs a JPEG decoder a tenth more than quarter size, and holds the discs of all but the farthest strings.
 _FIRST_DECODE_PX = 1900
 # Decoded pixels are enlarged up to this factor before the file is decoded again at full size.
-_MAX_ENLARGEMENT = 2.25
+_MAX_ENLARGEMENT = 3
 
 
 class Frame:

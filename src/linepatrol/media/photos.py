@@ -102,7 +102,9 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except UnidentifiedImageError as error:
-        raise UnreadablePhotoError(name, "not a JPEG, PNG, TIFF, WebP or BMP picture, or its header is damaged") from error
+        raise UnreadablePhotoError(
+            name, "not a JPEG, PNG, TIFF, WebP or BMP picture, or its header is damaged"
+        ) from error
     except Image.DecompressionBombError as error:
         raise UnreadablePhotoError(name, _TOO_LARGE) from error
     except (OSError, ValueError, SyntaxError, EOFError) as error:

@@ -56,7 +56,10 @@ class Backgrounds:
 
 def land(rng: Rng, size_wh: tuple[int, int]) -> Array:
     """Grass and bare soil, mottled at every scale."""
-    grass, soil = colour(rng, (0.14, 0.33), (0.25, 0.6), (0.25, 0.55)), colour(rng, (0.04, 0.13), (0.15, 0.45), (0.4, 0.75))
+    grass, soil = (
+        colour(rng, (0.14, 0.33), (0.25, 0.6), (0.25, 0.55)),
+        colour(rng, (0.04, 0.13), (0.15, 0.45), (0.4, 0.75)),
+    )
     cover = np.clip(0.5 + 0.7 * _noise(rng, size_wh, (400, 120, 35, 9), 0.6), 0, 1)[..., None]
     grain = 1 + rng.uniform(0.05, 0.16) * _noise(rng, size_wh, (40, 14, 5, 2), 1.0)[..., None]
     return _pixels((soil.astype(np.float32) + (grass - soil).astype(np.float32) * cover) * grain)

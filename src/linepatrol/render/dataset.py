@@ -18,12 +18,16 @@ from linepatrol.render.scenes import Scene, close_view, tile
 VIEWS: dict[str, Callable[[Rng, Backgrounds], Scene]] = {"tiles": tile, "close": close_view}
 
 
-def render_dataset(view: str, out: Path, count: int, seed: int, background_folders: Sequence[Path] = ()) -> Iterator[LabelledPhoto]:
+def render_dataset(
+    view: str, out: Path, count: int, seed: int, background_folders: Sequence[Path] = ()
+) -> Iterator[LabelledPhoto]:
     """Render `count` pictures into an empty folder, yielding each. Picture n depends only on the seed and on n."""
     if out.exists() and any(out.iterdir()):
         raise UsageError(f"{out}: is not empty; choose a new folder for the rendered pictures")
     # Scenes that training holds out for validation are not used as backgrounds either.
-    photos = [photo for folder in background_folders for photo in split_by_group(load_dataset(folder), VALIDATION_SHARE)[0]]
+    photos = [
+        photo for folder in background_folders for photo in split_by_group(load_dataset(folder), VALIDATION_SHARE)[0]
+    ]
     backgrounds = Backgrounds(photos)
     for folder in ("images", "masks"):
         (out / folder).mkdir(parents=True)
@@ -32,8 +36,12 @@ def render_dataset(view: str, out: Path, count: int, seed: int, background_folde
             rng, name = np.random.default_rng([seed, index]), f"{index:06}"
             scene = VIEWS[view](rng, backgrounds)
             image, mask = Path("images", f"{name}.jpg"), Path("masks", f"{name}.png")
-            (out / image).write_bytes(simplejpeg.encode_jpeg(scene.rgb, int(rng.integers(55, 96)), colorsubsampling="420"))
+            (out / image).write_bytes(
+                simplejpeg.encode_jpeg(scene.rgb, int(rng.integers(55, 96)), colorsubsampling="420")
+            )
             Image.fromarray(scene.mask).save(out / mask, compress_level=1)
-            photo = LabelledPhoto(image=image, mask=mask, boxes=scene.boxes, group=name, strings=scene.strings, blur_px=scene.blur_px)
+            photo = LabelledPhoto(
+                image=image, mask=mask, boxes=scene.boxes, group=name, strings=scene.strings, blur_px=scene.blur_px
+            )
             labels.write(photo.model_dump_json() + "\n")
             yield photo

@@ -46,7 +46,16 @@ def render_flight(folder: Path, seed: int = 0) -> list[LabelledPhoto]:
     for number, tower in enumerate(_TOWERS):
         for shot, (roll, tilt_deg, zoom) in enumerate(_SHOTS):
             scene = _photograph(tower, [seed, number], roll, tilt_deg, zoom)
-            cv2.putText(scene.rgb, "RENDERED - not a real line", (30, _SIZE_WH[1] - 34), cv2.FONT_HERSHEY_SIMPLEX, 1.3, (255,) * 3, 2, cv2.LINE_AA)
+            cv2.putText(
+                scene.rgb,
+                "RENDERED - not a real line",
+                (30, _SIZE_WH[1] - 34),
+                cv2.FONT_HERSHEY_SIMPLEX,
+                1.3,
+                (255,) * 3,
+                2,
+                cv2.LINE_AA,
+            )
             file = folder / f"RENDERED_{len(photos) + 1:04}.JPG"
             # In the open Atlantic, so that nobody takes it for a real place. Towers are 300 m apart.
             exif = _exif(30.0 + 0.0027 * number, 40.0 + 0.0002 * shot)
@@ -69,7 +78,9 @@ def _photograph(tower: _Tower, seed: list[int], roll_rad: float, tilt_deg: float
     draw_truss(canvas, rng, at(0, 1100), at(0, -1100), (480 * zoom, 220 * zoom), 20 * zoom, steel)
     arms = [(side, height) for height in (-470, 130) for side in (-1, 1)]
     for side, height in arms:
-        draw_truss(canvas, rng, at(side * 130, height), at(side * 520, height), (190 * zoom, 40 * zoom), 13 * zoom, steel)
+        draw_truss(
+            canvas, rng, at(side * 130, height), at(side * 520, height), (190 * zoom, 40 * zoom), 13 * zoom, steel
+        )
     painted = []
     for index, (side, height) in enumerate(arms):
         offsets = np.outer(np.arange(tower.rows) - (tower.rows - 1) / 2, (0.2, 2.6))

@@ -31,15 +31,29 @@ def random_profile(rng: Rng, material: Material) -> Profile:
 
 def socket_profile(rng: Rng, pitch: float) -> Array:
     """The socket fitting that takes the last pin. It sits where one more cap would, and must not pass for one."""
-    radius, length = rng.uniform(0.13, 0.25), pitch * rng.uniform(0.22, 0.55)
-    neck, start = radius * rng.uniform(0.4, 0.9), -0.62 * pitch
-    steps = [(0, 0), (0, 0.8 * radius), (0.06, radius), (0.7 * length, radius), (length, neck), (length + 0.25, neck)]
+    radius, length = pitch * rng.uniform(0.12, 0.27), pitch * rng.uniform(0.2, 0.75)
+    neck, start = radius * rng.uniform(0.3, 0.9), -pitch * rng.uniform(0.55, 0.85)
+    steps = [
+        (0, 0),
+        (0, 0.8 * radius),
+        (0.06, radius),
+        (rng.uniform(0.4, 0.9) * length, radius),
+        (length, neck),
+        (length + 0.25, neck),
+    ]
     return np.array([*steps, (length + 0.25, 0)]) + np.array([start, 0])
+
+
+def eye_profile(rng: Rng, pitch: float) -> Array:
+    """The ball and eye that hold the first cap: a lumpy casting, in the place of a unit before the first."""
+    steps = np.sort(rng.uniform(-0.9, 0.15, size=5)) * pitch
+    radii = rng.uniform(0.07, 0.26, size=5) * pitch
+    return np.array([(steps[0] - 0.02, 0), *zip(steps, radii, strict=True), (0.2 * pitch, 0.08), (0.3 * pitch, 0.08)])
 
 
 def _cap_and_pin(rng: Rng, material: Material) -> Profile:
     # Catalogue units run from 146 mm spacing on a 420 mm shell to 170 mm on a 255 mm one.
-    pitch = rng.uniform(0.95, 1.35) if rng.random() < 0.8 else rng.uniform(0.68, 1.0)
+    pitch = rng.uniform(0.95, 1.4) if rng.random() < 0.75 else rng.uniform(0.68, 1.0)
     cap_radius = pitch * rng.uniform(0.24, 0.34)
     depth = pitch * rng.uniform(0.24, 0.46)
     top, bottom = -depth / 2, depth / 2
@@ -51,7 +65,7 @@ def _cap_and_pin(rng: Rng, material: Material) -> Profile:
         (top - cap_length, 0.75 * socket),
         (top - 0.92 * cap_length, socket),
         (top - (1 - shoulder) * cap_length, socket * rng.uniform(0.92, 1.05)),
-        (top - (0.82 - shoulder) * cap_length, 0.93 * cap_radius),
+        (top - (0.82 - shoulder) * cap_length, max(cap_radius * rng.uniform(0.78, 0.98), socket)),
         (top - 0.1 * cap_length, cap_radius),
         (top - 0.06 * cap_length, cap_radius * rng.uniform(1, 1.12)),
         (top + 0.03, cap_radius * rng.uniform(1, 1.12)),
@@ -59,7 +73,7 @@ def _cap_and_pin(rng: Rng, material: Material) -> Profile:
     pin_end = [(pitch + top - cap_length + 0.02, pin), (pitch + top - cap_length + 0.02, 0)]
     remnant, reach = cap_radius * rng.uniform(0.45, 1.05), depth * rng.uniform(0.15, 0.7)
     stub = [*cap, (top + 0.03, remnant), (top + reach, remnant * rng.uniform(0.5, 1)), (top + reach, pin), *pin_end]
-    two_skirts = material == "porcelain" and rng.random() < 0.3
+    two_skirts = material == "porcelain" and rng.random() < 0.45
     shell = (_skirts if two_skirts else _ribbed)(rng, cap_radius, depth) + np.array([top, 0])
     return Profile(pitch, shell, np.array([*cap, (top + 0.03, pin), *pin_end]), np.array(stub))
 
@@ -80,7 +94,7 @@ def _ribbed(rng: Rng, cap_radius: float, depth: float) -> Array:
 
 def _skirts(rng: Rng, cap_radius: float, depth: float) -> Array:
     """Two or three smooth skirts on one body, as used where the air is dirty."""
-    count = int(rng.choice([2, 2, 2, 3]))
+    count = int(rng.choice([2, 2, 3]))
     step, body = depth / count, cap_radius * rng.uniform(1, 1.5)
     points = [(0.0, cap_radius)]
     for index in range(count):

@@ -16,6 +16,7 @@ from linepatrol.render.strings import PaintedString, StringDesign, draw_string
 from linepatrol.results import MISSING_DISC, STRING
 
 TILE_PX = 320
+_MIN_CONTRAST = 24
 
 
 @dataclass(frozen=True)
@@ -30,29 +31,41 @@ class Scene:
 def tile(rng: Rng, backgrounds: Backgrounds) -> Scene:
     """Up to four strings of any size and angle, among steelwork and look-alikes."""
     canvas = Canvas(backgrounds.pick(rng, (TILE_PX, TILE_PX)))
-    size_px, steel = log_uniform(rng, 3, 34), steel_colour(rng)
+    size_px, steel = log_uniform(rng, 4, 34), steel_colour(rng)
     while rng.random() < 0.4:
         draw_look_alike(canvas, rng, rng.uniform(0, TILE_PX, size=2), rng.uniform(0, np.pi), log_uniform(rng, 3, 20))
     _backdrop(canvas, rng, size_px, steel)
     painted: list[PaintedString] = []
-    for _ in range(rng.choice([0, 1, 2, 3, 4], p=[0.08, 0.32, 0.3, 0.2, 0.1] if size_px < 14 else [0.08, 0.7, 0.22, 0, 0])):
+    for _ in range(
+        rng.choice([0, 1, 2, 3, 4], p=[0.08, 0.32, 0.3, 0.2, 0.1] if size_px < 14 else [0.08, 0.7, 0.22, 0, 0])
+    ):
         design, centre = StringDesign.random(rng, damage_share=0.35), rng.uniform(20, TILE_PX - 20, size=2)
-        radius = max(size_px * log_uniform(rng, 0.6, 1.5) / design.half_width**0.6, 2.2)
+        radius = max(size_px * log_uniform(rng, 0.6, 1.5) / design.half_width**0.6, 2.6)
         if all(abs(other.band.locate(centre[None])[1][0]) > 2 * other.band.radius_px + 2 * radius for other in painted):
             painted.append(draw_string(canvas, rng, design, centre, rng.uniform(0, 2 * np.pi), radius))
     if rng.random() < 0.25:
         draw_lattice(canvas, rng, size_px * rng.uniform(0.4, 1.3), steel)
     while rng.random() < 0.4:
         draw_bar(canvas, rng, rng.uniform(0, TILE_PX, size=2), size_px * log_uniform(rng, 0.2, 1.8), steel)
-    return develop(canvas, rng, painted, log_uniform(rng, 0.3, 0.9) if rng.random() < 0.85 else rng.uniform(0.8, 2))
+    if not all(_can_be_seen(string, canvas) for string in painted):
+        return tile(rng, backgrounds)
+    return develop(
+        canvas,
+        rng,
+        painted,
+        log_uniform(rng, 0.25, 0.7) if rng.random() < 0.88 else rng.uniform(0.6, 0.6 + size_px / 12),
+    )
 
 
 def close_view(rng: Rng, backgrounds: Backgrounds) -> Scene:
     """One string lying level, with its fittings. One view in twelve has only look-alikes."""
     design = StringDesign.random(rng, damage_share=0.7)
-    band_px = log_uniform(rng, 8, 27) * design.half_width**0.35
+    band_px = rng.triangular(7, 24, 34) * design.half_width**0.35
     radius = band_px / design.half_width
-    size = (int(design.length * radius * 1.05 + 11 * band_px), int(band_px * 3.6 + abs(design.sag) * design.length * radius * 4))
+    size = (
+        int(design.length * radius * 1.05 + 12 * band_px),
+        int(band_px * 3.8 + abs(design.sag) * design.length * radius * 4),
+    )
     canvas, steel, middle = Canvas(backgrounds.pick(rng, size)), steel_colour(rng), np.divide(size, 2)
     _backdrop(canvas, rng, radius, steel)
     painted = []
@@ -61,15 +74,21 @@ def close_view(rng: Rng, backgrounds: Backgrounds) -> Scene:
     else:
         if rng.random() < 0.12:
             # A neighbour at the strip's edge, whose own gaps must not be read.
-            beside = middle + np.array([rng.normal(0, radius), either_sign(rng) * (band_px * 2 + radius * rng.uniform(-0.3, 0.5))])
+            beside = middle + np.array(
+                [rng.normal(0, radius), either_sign(rng) * (band_px * 2 + radius * rng.uniform(-0.3, 0.5))]
+            )
             draw_string(canvas, rng, design.mirrored(), beside, 0.0, radius)
         painted.append(draw_string(canvas, rng, design, middle, 0.0, radius))
     if rng.random() < 0.1:
         draw_lattice(canvas, rng, radius * rng.uniform(0.4, 1.3), steel)
     while rng.random() < 0.42:
-        draw_bar(canvas, rng, np.array([rng.uniform(0, size[0]), middle[1]]), radius * log_uniform(rng, 0.2, 1.8), steel)
-    sharp = rng.random() < 0.9
-    return develop(canvas, rng, painted, log_uniform(rng, 0.3, 1.1) if sharp else radius * rng.uniform(0.08, 0.45))
+        draw_bar(
+            canvas, rng, np.array([rng.uniform(0, size[0]), middle[1]]), radius * log_uniform(rng, 0.2, 1.8), steel
+        )
+    if not all(_can_be_seen(string, canvas) for string in painted):
+        return close_view(rng, backgrounds)
+    sharp = rng.random() < 0.92
+    return develop(canvas, rng, painted, log_uniform(rng, 0.3, 1.3) if sharp else radius * rng.uniform(0.08, 0.45))
 
 
 def develop(canvas: Canvas, rng: Rng, painted: list[PaintedString], blur_px: float) -> Scene:
@@ -88,6 +107,18 @@ def develop(canvas: Canvas, rng: Rng, painted: list[PaintedString], blur_px: flo
                 box = grow_box(bounding_box(np.array([disc[:2]])), disc.radius_px)
                 boxes.append(BoxLabel(kind=MISSING_DISC, box=clip_box(box, canvas.size_wh)))
     return Scene(camera.blur(rng, camera.weather(rng, canvas.rgb), blur_px), mask, strings, boxes, blur_px)
+
+
+def _can_be_seen(string: PaintedString, canvas: Canvas) -> bool:
+    """A label on what nobody could see teaches a network to find strings in anything."""
+    x, y = (
+        string.centres_xy[-1][((string.centres_xy[-1] >= 0) & (string.centres_xy[-1] < canvas.size_wh)).all(axis=1)]
+        .astype(int)
+        .T
+    )
+    return string.contrast >= _MIN_CONTRAST and bool(
+        (canvas.layers[y, x] <= string.row_layers[-1]).sum() >= 0.4 * len(x)
+    )
 
 
 def _backdrop(canvas: Canvas, rng: Rng, radius_px: float, steel_rgb: Array) -> None:

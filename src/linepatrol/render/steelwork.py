@@ -8,7 +8,9 @@ from linepatrol.render.canvas import Canvas
 from linepatrol.render.chance import Rng, colour, heading, log_uniform, quarter_turn, steel_colour
 
 
-def draw_truss(canvas: Canvas, rng: Rng, start_xy: Array, end_xy: Array, widths_px: tuple[float, float], bar_px: float, rgb: Array) -> None:
+def draw_truss(
+    canvas: Canvas, rng: Rng, start_xy: Array, end_xy: Array, widths_px: tuple[float, float], bar_px: float, rgb: Array
+) -> None:
     """Two faces of a tapering box truss: a tower's body or a crossarm."""
     canvas.next_layer()
     length = float(np.hypot(*(end_xy - start_xy)))
@@ -30,7 +32,10 @@ def draw_truss(canvas: Canvas, rng: Rng, start_xy: Array, end_xy: Array, widths_
 def draw_lattice(canvas: Canvas, rng: Rng, bar_px: float, rgb: Array) -> None:
     """A truss through a random part of the picture."""
     width = bar_px * rng.uniform(7, 26)
-    through, way = rng.uniform(0, canvas.size_wh), heading(rng.uniform(0, 2 * np.pi)) * max(0.7 * max(canvas.size_wh), 2 * width)
+    through, way = (
+        rng.uniform(0, canvas.size_wh),
+        heading(rng.uniform(0, 2 * np.pi)) * max(0.7 * max(canvas.size_wh), 2 * width),
+    )
     draw_truss(canvas, rng, through - way, through + way, (width, width * rng.uniform(0.2, 1)), bar_px, rgb)
 
 
@@ -45,7 +50,9 @@ def draw_bar(canvas: Canvas, rng: Rng, through_xy: Array, width_px: float, rgb: 
     canvas.next_layer()
     way = heading(rng.uniform(0, np.pi)) * max(canvas.size_wh)
     if rng.random() < 0.65:
-        canvas.beam(through_xy - way, through_xy + way, width_px, rgb * rng.uniform(0.7, 1.2), rgb * rng.uniform(0.2, 0.9))
+        canvas.beam(
+            through_xy - way, through_xy + way, width_px, rgb * rng.uniform(0.7, 1.2), rgb * rng.uniform(0.2, 0.9)
+        )
     else:
         canvas.tube(np.array([through_xy - way, through_xy + way]), 0.4 * width_px, rgb)
 
@@ -56,8 +63,8 @@ def draw_look_alike(canvas: Canvas, rng: Rng, centre_xy: Array, angle_rad: float
     frame = np.array([heading(angle_rad), quarter_turn(heading(angle_rad))]) * radius_px
     half, roll = rng.uniform(5, 25), rng.random()
     rgb = steel_colour(rng) if rng.random() < 0.5 else colour(rng, (0, 1), (0.05, 0.5), (0.3, 1))
-    if roll < 0.2:
-        canvas.tube(centre_xy + np.array([(-half, 0), (half, 0)]) @ frame, radius_px * rng.uniform(0.6, 2), rgb)
+    if roll < 0.15:
+        canvas.tube(centre_xy + np.array([(-3 * half, 0), (3 * half, 0)]) @ frame, radius_px * rng.uniform(0.6, 2), rgb)
         return
     height = rng.uniform(1, 6) if roll < 0.5 else 1
     if roll < 0.62:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import cv2
 import numpy as np
 
 from linepatrol.datasets import DiscLabel, StringLabel
@@ -10,7 +11,7 @@ from linepatrol.geometry import Array, Band
 from linepatrol.render.canvas import Canvas
 from linepatrol.render.chance import Rng, either_sign, heading, quarter_turn, steel_colour
 from linepatrol.render.fittings import draw_fittings, draw_guard
-from linepatrol.render.profiles import Material, Profile, random_profile, socket_profile
+from linepatrol.render.profiles import Material, Profile, eye_profile, random_profile, socket_profile
 from linepatrol.render.unit import Look, UnitView
 
 _MATERIALS: tuple[Material, ...] = ("glass", "porcelain", "composite")
@@ -40,14 +41,21 @@ class StringDesign:
         discs = int(rng.integers(6, 18) if rng.random() < 0.55 else rng.integers(14, 34))
         if material == "composite":
             discs = int(rng.uniform(12, 45) / profile.pitch)
-        tilt = np.radians(rng.choice([rng.uniform(0, 22), rng.uniform(10, 58), rng.uniform(55, 76)], p=[0.42, 0.5, 0.08]))
-        rows = int(rng.choice([1, 2, 3, 4], p=[0.665, 0.31, 0.01, 0.015]))
+        tilt = np.radians(
+            rng.choice([rng.uniform(0, 22), rng.uniform(10, 58), rng.uniform(55, 76)], p=[0.42, 0.5, 0.08])
+        )
+        rows = int(rng.choice([1, 2, 3, 4], p=[0.645, 0.33, 0.01, 0.015]))
         discs = discs + 8 * (rows > 1 and discs < 12)
-        spacing = np.array([rng.normal(0, 0.2 + np.sin(tilt)), rng.uniform(0.5 if rows == 2 else 1.3, 3.9) * either_sign(rng)])
+        spacing = np.array(
+            [rng.normal(0, 0.2 + np.sin(tilt)), rng.triangular(0.5 if rows == 2 else 1.3, 1.7, 4.3) * either_sign(rng)]
+        )
         missing = set()
         while material != "composite" and rng.random() < (0.3 if missing else damage_share):
-            row, run = int(rng.integers(rows)), min(int(rng.choice([1, 2, 3, 4, 5], p=[0.74, 0.12, 0.07, 0.04, 0.03])), discs // 3)
-            first = int(rng.choice([0, discs - run, rng.integers(discs - run + 1)], p=[0.1, 0.14, 0.76]))
+            row, run = (
+                int(rng.integers(rows)),
+                min(int(rng.choice([1, 2, 3, 4, 5], p=[0.74, 0.12, 0.07, 0.04, 0.03])), discs // 3),
+            )
+            first = int(rng.choice([0, discs - run, rng.integers(discs - run + 1)], p=[0.05, 0.08, 0.87]))
             if len(missing) + run <= discs // 2:
                 missing |= {(row, first + step) for step in range(run)}
         return cls(
@@ -83,6 +91,8 @@ class PaintedString:
     """Shape (rows, discs, 2)."""
     radii_px: Array
     row_layers: list[int]
+    contrast: float
+    """How far its pixels differ from what was behind them, on average, out of 255."""
 
     def label(self, canvas: Canvas) -> StringLabel:
         """Call it last, when all that may hide the string has been painted."""
@@ -90,7 +100,10 @@ class PaintedString:
         rows = []
         for row, (centres, layer) in enumerate(zip(self.centres_xy, self.row_layers, strict=True)):
             probes = centres[:, None] + np.linspace(-0.85, 0.85, 9)[:, None] * across * self.radii_px[:, None, None]
-            probes = probes[:, :, None] + np.outer([-0.15, 0, 0.15], quarter_turn(across)) * self.band.radius_px / self.design.half_width
+            probes = (
+                probes[:, :, None]
+                + np.outer([-0.15, 0, 0.15], quarter_turn(across)) * self.band.radius_px / self.design.half_width
+            )
             x, y = np.clip(probes, 0, np.subtract(canvas.size_wh, 1)).astype(int).transpose(3, 0, 1, 2)
             hidden = (canvas.layers[y, x] > layer).mean(axis=(1, 2))
             rows.append(
@@ -124,26 +137,45 @@ def draw_string(
     normals = tangents[:, ::-1] * [-1, 1]
     centres = np.array([axis + (a * tangents + b * normals) * radii[:, None] for a, b in design.row_offsets])
 
-    hardware = steel_colour(rng) if rng.random() < 0.5 else design.look.bare_cap_rgb * rng.uniform(0.6, 1.1)
+    hardware = steel_colour(rng) if rng.random() < 0.35 else design.look.bare_cap_rgb * rng.uniform(0.75, 1.15)
     canvas.next_layer()
     for end, sign in ((0, -1), (-1, 1)):
         clearance = steps[end] * (0.7 if design.look.material != "composite" else 0.5 + sign / 2)
         ends = centres[:, end] + sign * tangents[end] * clearance
         draw_fittings(canvas, rng, ends, sign * tangents[end], radii[end], hardware)
+    behind = canvas.rgb.copy()
     row_layers = _draw_units(canvas, rng, design, centres, tangents, radii, tilts, hardware)
+    contrast = max(cv2.mean(cv2.absdiff(behind, canvas.rgb), (canvas.layers >= row_layers[0]).view(np.uint8)))
     canvas.next_layer()
     for end, sign in ((0, -1), (-1, 1)):
         if rng.random() < 0.22:
             size = radii[end] * design.half_width**0.7
             draw_guard(canvas, rng, axis[end], sign * tangents[end], size, hardware * rng.uniform(0.5, 1.2))
 
+    if rng.random() < 0.1:  # Another string's ring or horn, in front of this one.
+        draw_guard(
+            canvas,
+            rng,
+            axis[rng.integers(design.discs)],
+            heading(rng.uniform(0, 6.3)),
+            radius_px * rng.uniform(0.3, 0.8),
+            hardware,
+        )
+
     overhang = np.abs(np.sin(tilts)) + 0.25 * np.cos(tilts) + np.abs(design.row_offsets[:, 0]).max()
     band = middle.extended(radii[0] * overhang[0], radii[-1] * overhang[-1])
-    return PaintedString(design, band, centres, radii, row_layers)
+    return PaintedString(design, band, centres, radii, row_layers, contrast)
 
 
 def _draw_units(
-    canvas: Canvas, rng: Rng, design: StringDesign, centres: Array, tangents: Array, radii: Array, tilts: Array, hardware: Array
+    canvas: Canvas,
+    rng: Rng,
+    design: StringDesign,
+    centres: Array,
+    tangents: Array,
+    radii: Array,
+    tilts: Array,
+    hardware: Array,
 ) -> list[int]:
     """Stamp each row from its far end to its near one. Returns the rows' layers."""
     look, profile = design.look, design.profile
@@ -153,22 +185,41 @@ def _draw_units(
     sound = {key: view.whole(look) for key, view in views.items()}
     odd_look, odd_every = look.recoloured(rng), int(rng.choice([1000, 9, 4], p=[0.86, 0.1, 0.04]))
     socket = views[keys[-1]].metal(socket_profile(rng, profile.pitch), hardware, look)
+    eye = views[keys[0]].metal(eye_profile(rng, profile.pitch), hardware, look) if rng.random() < 0.5 else None
     unevenness = rng.uniform(0, 0.07)
+    # Against ice and dirt, some strings have one wide shell to every few narrow ones.
+    wide_every, narrow = (
+        int(rng.integers(2, 5)),
+        rng.uniform(0.62, 0.85) if rng.random() < 0.09 and look.material != "composite" else 1,
+    )
+    wide = views[0 if 0 in views else keys[0]].whole(odd_look) if narrow < 1 and rng.random() < 0.6 else None
     layers = []
     for row, row_centres in enumerate(centres):
         layers.append(canvas.next_layer())
-        order = range(design.discs + 1)
+        order = range(-1, design.discs + 1)
         for disc in order if design.tilt_rad > 0 else reversed(order):
+            if disc < 0:
+                if eye is not None:
+                    canvas.stamp(eye, 2 * row_centres[0] - row_centres[1], tangents[0], radii[0])
+                continue
             if disc == design.discs:
                 canvas.stamp(socket, 2 * row_centres[-1] - row_centres[-2], tangents[-1], radii[-1])
                 continue
             view, sprite = views[keys[disc]], sound[keys[disc]]
             if (row, disc) in design.missing:
                 sprite = view.metal(profile.stub, look.bare_cap_rgb, look)
+            elif wide is not None and disc % wide_every == 0:
+                sprite = wide
             elif look.material != "composite" and rng.integers(odd_every) == 0:
                 sprite = view.whole(odd_look)
             elif look.material == "porcelain" and rng.random() < 0.015:
                 sprite = view.whole(look, chip_rad=(rng.uniform(0, 6.3), rng.uniform(0.5, 2)))
             wobble = tangents[disc] + rng.normal(0, 0.012, size=2)
-            canvas.stamp(sprite, row_centres[disc], wobble, radii[disc], gain=1 + rng.normal(0, unevenness))
+            canvas.stamp(
+                sprite,
+                row_centres[disc],
+                wobble,
+                radii[disc] * (narrow if disc % wide_every else 1),
+                gain=1 + rng.normal(0, unevenness),
+            )
     return layers

@@ -10,7 +10,7 @@ from linepatrol.geometry import Array
 from linepatrol.render.chance import Rng, colour, log_uniform, steel_colour
 from linepatrol.render.profiles import Material, Profile
 
-_MAX_SHADED_RADIUS_PX = 44
+_MAX_SHADED_RADIUS_PX = 48
 _HALF_WIDTH, _HALF_HEIGHT = 1.3, 1.05  # Of a sprite, in disc radii; composite periods add their pitch to the width.
 
 
@@ -35,6 +35,14 @@ class Look:
     gloss: float
     shininess: float
     opacity: float
+    recess: float
+    """How much less of the sky is seen deep between two opaque shells than at their rims."""
+    pin_shade: float
+    """Pins are darker than caps: rusty, greased or in shadow."""
+    streak: tuple[float, float, float]
+    """Sunlight that a glass string scatters back in a line along it: its place across, its width and its strength."""
+    marks: Array
+    """Dark spots on the cap, such as its socket's slot and its pin: (along, across, radius)."""
     rings: Array
     """Brightness from the axis to the rim: the light that a glass shell's ribs gather, or dirt on porcelain."""
 
@@ -57,12 +65,16 @@ class Look:
             (tinted if rng.random() < 0.55 else cap) * rng.uniform(0.9, 1.15),
             sun / np.linalg.norm(sun),
             sky / np.linalg.norm(sky),
-            sun=rng.uniform(0, 0.25) if overcast else rng.uniform(0.35, 0.85),
-            ambient=rng.uniform(0.75, 1.1) if overcast else rng.uniform(0.4, 0.85),
+            sun=rng.uniform(0, 0.25) if overcast else rng.uniform(0.35, 1.1),
+            ambient=rng.uniform(0.8, 1.15) if overcast else rng.uniform(0.35, 0.95),
             gloss=rng.uniform(0, 0.15) if material == "composite" else rng.uniform(0.05, 1),
             shininess=log_uniform(rng, 6, 80),
-            opacity=rng.uniform(0.4, 0.95) if material == "glass" else 1.0,
-            rings=1 + contrast * rng.uniform(-1.3, 1.3, size=rng.integers(7, 18)),
+            opacity=rng.uniform(0.3, 0.92) if material == "glass" else 1.0,
+            recess=rng.uniform(0.25, 0.95),
+            pin_shade=rng.uniform(0.15, 1),
+            streak=(rng.normal(0, 0.3), rng.uniform(0.12, 0.45), rng.uniform(0.15, 0.8) * (rng.random() < 0.4)),
+            marks=rng.uniform((-0.75, -0.2, 0.04), (-0.4, 0.2, 0.11), size=(rng.integers(3), 3)),
+            rings=1 + contrast * rng.uniform(-1.3, 1.3, size=rng.integers(7, 24)),
         )
 
     def recoloured(self, rng: Rng) -> Self:
@@ -85,7 +97,7 @@ class UnitView:
 
     def __init__(self, profile: Profile, tilt_rad: float, radius_px: float) -> None:
         self._profile, self._radius_px = profile, min(max(radius_px, 2.0), _MAX_SHADED_RADIUS_PX)
-        self._scale = min(2 * self._radius_px, max(self._radius_px, 30))
+        self._scale = min(2 * self._radius_px, max(self._radius_px, 36))
         half_width = _HALF_WIDTH + (profile.pitch if profile.stub is profile.core else 0)
         self._size_hw = (int(2 * _HALF_HEIGHT * self._scale) + 2, int(2 * half_width * self._scale) + 2)
         cos, sin = np.cos(tilt_rad), np.sin(tilt_rad)
@@ -96,6 +108,7 @@ class UnitView:
         """A sound unit, or one with a sector of its shell chipped off."""
         rgba, depth = self._blank(), np.full(self._size_hw[0] * self._size_hw[1], -9.0)
         rgba[self._core.pixel, :3] = self._lit(self._core, look.cap_rgb, look, gloss=0.15, shaded_by=(-1, 0, 1))
+        rgba[self._core.pixel[self._marked(self._core, look)], :3] *= 0.3
         rgba[self._core.pixel, 3], depth[self._core.pixel] = 1, self._core.depth
         shell, glass = self._shell, look.material == "glass"
         _, y, z = shell.position_xyz.T
@@ -108,10 +121,16 @@ class UnitView:
             grazing = (1 - np.abs(shell.normal_xyz[:, 2])) ** 2
             glow = look.shell_rgb * (rings * (1 + (look.rings[0] - 1) * 2 * grazing))[:, None]
             caustic = look.sun * look.gloss * np.maximum(np.cos(angle - 6 * look.sun_xyz[0]), 0) ** 6 * (rings - 0.7)
-            rgb = 0.5 * rgb + 0.5 * glow + caustic[:, None]
-            alpha = np.clip(look.opacity + 0.5 * grazing + np.abs(rings - 1), 0, 1)
+            place, width, strength = look.streak
+            streak = strength * np.exp(-(((y - place) / width) ** 2)) * rings**2 * np.clip(8 * (0.97 - radius), 0, 1)
+            rgb = 0.5 * rgb + 0.5 * glow + (caustic + streak)[:, None]
+            alpha = np.clip(look.opacity + 0.5 * grazing + np.abs(rings - 1) + streak, 0, 1)
+        else:
+            rgb += 0.25 * look.gloss * np.clip(14 * (radius - 0.92), 0, 1)[:, None]  # The rounded rim mirrors the sky.
         if chip_rad is not None:
-            alpha = alpha * ~(((angle - chip_rad[0]) % (2 * np.pi) < chip_rad[1]) & (radius > 0.55 + 0.1 * np.sin(7 * angle)))
+            alpha = alpha * ~(
+                ((angle - chip_rad[0]) % (2 * np.pi) < chip_rad[1]) & (radius > 0.55 + 0.1 * np.sin(7 * angle))
+            )
         alpha = (alpha * (shell.depth > depth[shell.pixel]))[:, None]
         rgba[shell.pixel] = rgba[shell.pixel] * (1 - alpha) + np.c_[rgb, np.ones(len(rgb))] * alpha
         return self._finish(rgba)
@@ -121,10 +140,14 @@ class UnitView:
         surface, rgba = self._project(outline), self._blank()
         rgba[surface.pixel, :3] = self._lit(surface, rgb, look, gloss=0.15, shaded_by=())
         rgba[surface.pixel, 3] = 1
-        # Pins are darker than caps: rusty, greased or in shadow.
+        rgba[surface.pixel[self._marked(surface, look)], :3] *= 0.3
         pin = (np.hypot(*surface.position_xyz[:, 1:].T) < 0.2) & (surface.position_xyz[:, 0] > -0.15)
-        rgba[surface.pixel[pin], :3] *= 0.25 + 0.75 * (look.shininess % 1)
+        rgba[surface.pixel[pin], :3] *= look.pin_shade
         return self._finish(rgba)
+
+    def _marked(self, surface: _Surface, look: Look) -> Array:
+        offsets = surface.position_xyz[:, None, :2] - look.marks[:, :2] * (self._profile.pitch, 1)
+        return np.asarray((np.linalg.norm(offsets, axis=2) < look.marks[:, 2]).any(axis=1))
 
     def _blank(self) -> Array:
         return np.zeros((self._size_hw[0] * self._size_hw[1], 4), dtype=np.float32)
@@ -172,8 +195,11 @@ class UnitView:
         halfway = look.sun_xyz + np.array([0, 0, 1])
         highlight = np.maximum(normal @ (halfway / np.linalg.norm(halfway)), 0) ** look.shininess
         facing_sky = normal @ look.sky_xyz
-        recess = 0.72 + 0.28 * np.hypot(*surface.position_xyz[:, 1:].T) if shaded_by else 0.9
-        light = look.ambient * (0.72 + 0.28 * facing_sky) * recess + look.sun * sunlit * np.maximum(normal @ look.sun_xyz, 0)
+        from_axis = np.hypot(*surface.position_xyz[:, 1:].T)
+        recess = 1 + look.recess * (from_axis**2 - 0.75) if shaded_by and look.material != "glass" else 0.85
+        light = look.ambient * (0.72 + 0.28 * facing_sky) * recess + look.sun * sunlit * np.maximum(
+            normal @ look.sun_xyz, 0
+        )
         sheen = gloss * (highlight * sunlit * (0.3 + look.sun) + 0.18 * np.maximum(facing_sky, 0) ** 4)
         return np.asarray(rgb * light[:, None] + sheen[:, None])
 

@@ -19,10 +19,16 @@ def write_report(survey: Survey) -> Path:
             flagged.append(_without_outlines(photo))
     flagged.sort(key=lambda photo: -max(finding.confidence for finding in photo.findings))
     environment = Environment(
-        loader=PackageLoader("linepatrol.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=PackageLoader("linepatrol.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters |= {"polyline": _polyline, "counted": counted}
-    page = environment.get_template("report.html").stream(totals=totals, flagged=flagged, rendered=rendered, photos=survey.results())
+    page = environment.get_template("report.html").stream(
+        totals=totals, flagged=flagged, rendered=rendered, photos=survey.results()
+    )
     with replacing(survey.report_file) as draft:
         page.dump(str(draft), encoding="utf-8")
     return survey.report_file
@@ -40,4 +46,6 @@ def _without_outlines(photo: PhotoResult) -> PhotoResult:
 
 def _polyline(curve: Sequence[float]) -> str:
     """SVG points in a view box of 1000 by 100."""
-    return " ".join(f"{(index + 0.5) * 1000 / len(curve):.0f},{96 - 92 * value:.0f}" for index, value in enumerate(curve))
+    return " ".join(
+        f"{(index + 0.5) * 1000 / len(curve):.0f},{96 - 92 * value:.0f}" for index, value in enumerate(curve)
+    )

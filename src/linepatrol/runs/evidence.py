@@ -36,7 +36,9 @@ def with_evidence(photo: PhotoResult, frame: Frame, survey: Survey, full_size: b
         if finding.string is not None:
             names["strip"] = saved(_strip(frame, photo.strings[finding.string]), f"-{index}-strip")
         findings.append(finding.model_copy(update=names))
-    preview = _annotated(frame.overview(max(frame.size_wh) if full_size else _PREVIEW_PX).copy(), photo, frame.size_wh[0])
+    preview = _annotated(
+        frame.overview(max(frame.size_wh) if full_size else _PREVIEW_PX).copy(), photo, frame.size_wh[0]
+    )
     return photo.model_copy(update={"findings": findings, "preview": saved(preview, "")})
 
 
@@ -62,7 +64,14 @@ def _annotated(rgb: Array, photo: PhotoResult, full_width: int) -> Array:
     scale, pen = rgb.shape[1] / full_width, max(round(max(rgb.shape) / _PREVIEW_PX), 1)
     for number, string in enumerate(photo.strings, 1):
         colour = _ASSESSED if string.assessable else _NOT_ASSESSED
-        cv2.polylines(rgb, [(np.array(polygon) * scale).astype(np.int32) for polygon in string.polygons], True, colour, pen, cv2.LINE_AA)
+        cv2.polylines(
+            rgb,
+            [(np.array(polygon) * scale).astype(np.int32) for polygon in string.polygons],
+            True,
+            colour,
+            pen,
+            cv2.LINE_AA,
+        )
         text = f"{number}" if string.assessable else f"{number}: {string.reason}"
         _draw_label(rgb, text, (np.array(string.axis[0]) - (0, string.radii_px[0])) * scale, colour, pen)
     for finding in photo.findings:
@@ -73,7 +82,9 @@ def _annotated(rgb: Array, photo: PhotoResult, full_width: int) -> Array:
 
 
 def _caption(finding: Finding) -> str:
-    return f"{finding.kind.replace('_', ' ')}{f' x{finding.count}' if finding.count > 1 else ''} {finding.confidence:.2f}"
+    return (
+        f"{finding.kind.replace('_', ' ')}{f' x{finding.count}' if finding.count > 1 else ''} {finding.confidence:.2f}"
+    )
 
 
 def _draw_box(rgb: Array, box: Array, colour: tuple[int, int, int], thickness: int) -> None:

@@ -45,11 +45,15 @@ class Survey:
 
     def results(self) -> Iterator[PhotoResult]:
         if not self.results_file.is_file():
-            raise UsageError(f"{self.folder}: has no {self.results_file.name}; run 'linepatrol inspect' with this --out")
+            raise UsageError(
+                f"{self.folder}: has no {self.results_file.name}; run 'linepatrol inspect' with this --out"
+            )
         with self.results_file.open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 try:
                     if line.strip():
                         yield PhotoResult.model_validate_json(line)
                 except ValidationError as error:
-                    raise UsageError(f"{self.results_file}, line {number}: damaged ({error.errors()[0]['msg']})") from error
+                    raise UsageError(
+                        f"{self.results_file}, line {number}: damaged ({error.errors()[0]['msg']})"
+                    ) from error

@@ -31,7 +31,9 @@ def save_checkpoint(file: Path, state: RunState, network: nn.Module, optimiser: 
     for index, moments in optimiser.state_dict()["state"].items():
         tensors |= {f"{index}/{name}": value for name, value in moments.items()}
     with replacing(file) as draft:
-        save_file({name: value.contiguous() for name, value in tensors.items()}, draft, {"state": state.model_dump_json()})
+        save_file(
+            {name: value.contiguous() for name, value in tensors.items()}, draft, {"state": state.model_dump_json()}
+        )
 
 
 def resume(file: Path, fingerprint: str, network: nn.Module, optimiser: optim.Optimizer) -> RunState:

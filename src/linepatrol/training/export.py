@@ -19,7 +19,9 @@ from linepatrol.training.networks import WithSigmoid
 from linepatrol.training.recipe import Recipe
 
 
-def write_stage(folder: Path, recipe: Recipe, network: nn.Module, provenance: dict[str, JsonValue], others: Pack | None) -> None:
+def write_stage(
+    folder: Path, recipe: Recipe, network: nn.Module, provenance: dict[str, JsonValue], others: Pack | None
+) -> None:
     """Add or replace one stage. Stages that the folder lacks are copied from `others`, so that the pack runs."""
     pack = Pack.open(folder) if (folder / MANIFEST_FILE).exists() else Pack(folder, Manifest())
     stages, network = pack.manifest.stages, network.cpu().eval()

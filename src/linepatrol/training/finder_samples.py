@@ -11,8 +11,8 @@ from linepatrol.finder import maps
 from linepatrol.geometry import Array, Band, bounding_box
 from linepatrol.media import Frame, open_frame
 from linepatrol.render import camera
-from linepatrol.render.chance import Rng, colour, either_sign, heading, log_uniform, quarter_turn
-from linepatrol.training.samples import RealPhoto, Sample, choose_pool
+from linepatrol.render.chance import Rng, either_sign, heading, log_uniform, quarter_turn
+from linepatrol.training.samples import RealPhoto, Sample, as_glass, choose_pool
 
 CROP_PX = 256
 _CELLS = CROP_PX // maps.STRIDE
@@ -23,7 +23,10 @@ class FinderSamples:
     def __init__(self, photos: Sequence[LabelledPhoto], shares: dict[str, float]) -> None:
         self._rendered = [photo for photo in photos if photo.strings is not None]
         real = [RealPhoto(photo) for photo in photos if photo.strings is None]
-        self._real = {"real": [photo for photo in real if photo.bands], "empty": [photo for photo in real if not photo.bands]}
+        self._real = {
+            "real": [photo for photo in real if photo.bands],
+            "empty": [photo for photo in real if not photo.bands],
+        }
         self._shares = shares
         self._sizes = {"rendered": len(self._rendered)} | {name: len(pool) for name, pool in self._real.items()}
 
@@ -34,11 +37,13 @@ class FinderSamples:
             frame = open_frame(labels.image)
             centre = np.divide(frame.size_wh, 2) + rng.uniform(-25, 25, size=2)
             angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.05)
-            return _crop(rng, frame, labels.read_mask(), string_bands(labels), centre, log_uniform(rng, 0.85, 1.2), angle, False)
+            return _crop(
+                rng, frame, labels.read_mask(), string_bands(labels), centre, log_uniform(rng, 0.85, 1.2), angle, False
+            )
         photo = self._real[pool][index]
         native = min(1024 / max(photo.frame.size_wh), 1)
         centre, scale = rng.uniform(0.15, 0.85, size=2) * photo.frame.size_wh, native * log_uniform(rng, 0.45, 1.3)
-        if photo.bands and rng.random() < 0.75:
+        if photo.bands and rng.random() < 0.65:
             band = photo.bands[rng.integers(len(photo.bands))]
             scale = min(native * log_uniform(rng, 0.3, 1.3), rng.uniform(35, 62) / band.radius_px)
             centre = band.at(rng.uniform(0, band.length_px, size=1))[0][0] + rng.normal(0, 45, size=2) / max(scale, 0.7)
@@ -47,10 +52,19 @@ class FinderSamples:
 
 
 def _crop(
-    rng: Rng, frame: Frame, mask: Array | None, bands: list[Band], centre_xy: Array, scale: float, angle_rad: float, real: bool
+    rng: Rng,
+    frame: Frame,
+    mask: Array | None,
+    bands: list[Band],
+    centre_xy: Array,
+    scale: float,
+    angle_rad: float,
+    real: bool,
 ) -> Sample:
     stretch = np.exp(rng.normal(0, 0.06))
-    linear = np.array([heading(angle_rad) * stretch, quarter_turn(heading(angle_rad)) * either_sign(rng) / stretch]) * scale
+    linear = (
+        np.array([heading(angle_rad) * stretch, quarter_turn(heading(angle_rad)) * either_sign(rng) / stretch]) * scale
+    )
     to_crop = np.column_stack([linear, CROP_PX / 2 - linear @ centre_xy])
     corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * CROP_PX
     pixels, covers = frame.detail(bounding_box((corners - to_crop[:, 2]) @ np.linalg.inv(linear).T), scale)
@@ -60,7 +74,7 @@ def _crop(
     inside = _warp(np.ones(pixels.shape[:2], np.uint8), from_pixels, cv2.INTER_NEAREST)
     body = np.zeros_like(inside) if mask is None else (_warp(mask, to_crop, cv2.INTER_NEAREST) > 0).astype(np.uint8)
     if real and body.any() and rng.random() < 0.3:
-        rgb = _recoloured(rng, rgb, body)
+        rgb = as_glass(rng, rgb, body)
     rgb = camera.expose(rng, camera.blur(rng, rgb, rng.uniform(0.4, 1.5)) if real and rng.random() < 0.2 else rgb)
 
     sample = Sample(rgb * inside[..., None], maps.PROBABILITIES + maps.VALUES, (_CELLS, _CELLS))
@@ -85,15 +99,6 @@ def _teach_bands(sample: Sample, bands: list[Band], inside: Array) -> None:
     sample.teach("string_centre", centre.reshape(inside.shape) * inside)
     for name, value in zip(maps.VALUES, values, strict=True):
         sample.teach(name, value.reshape(inside.shape), weight.reshape(inside.shape) * inside)
-
-
-def _recoloured(rng: Rng, rgb: Array, body: Array) -> Array:
-    """Labelled real strings are nearly all brown or grey. This lends their shapes the colours of glass."""
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    tone = (grey - grey[body > 0].mean()) * rng.uniform(0.7, 1.4)
-    painted = np.clip(255 * colour(rng, (0.36, 0.58), (0.05, 0.5), (0.4, 0.9)) + tone[..., None], 0, 255).astype(np.uint8)
-    share = cv2.blur(body.astype(np.float32), (3, 3)) * np.float32(rng.uniform(0.7, 1))
-    return cv2.blendLinear(painted, rgb, share, 1 - share)
 
 
 def _warp(pixels: Array, matrix_2x3: Array, interpolation: int) -> Array:

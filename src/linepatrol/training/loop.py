@@ -27,9 +27,13 @@ class Loop:
         self.bf16 = _has_bf16(self.device)
         self._network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._optimiser = torch.optim.AdamW(network.parameters(), weight_decay=recipe.weight_decay, fused=True)
-        self._loss_weights = torch.tensor([recipe.loss_weights[name] for name in recipe.design.outputs], device=self.device)
+        self._loss_weights = torch.tensor(
+            [recipe.loss_weights[name] for name in recipe.design.outputs], device=self.device
+        )
 
-    def run(self, checkpoint: Path, fingerprint: str, minutes: float | None, on_step: Callable[[RunState, float], None]) -> RunState:
+    def run(
+        self, checkpoint: Path, fingerprint: str, minutes: float | None, on_step: Callable[[RunState, float], None]
+    ) -> RunState:
         """Train to the recipe's last step or for `minutes`, whichever is sooner. The schedule is fitted to that."""
         state = resume(checkpoint, fingerprint, self._network, self._optimiser)
         started, recent = time.monotonic() - state.seconds, []
@@ -63,7 +67,9 @@ class Loop:
             return {}
         self._network.eval()
         with torch.no_grad():
-            return self._named([self._losses(self._batch(self._validation, step)) for step in range(_VALIDATION_BATCHES)])
+            return self._named(
+                [self._losses(self._batch(self._validation, step)) for step in range(_VALIDATION_BATCHES)]
+            )
 
     def _batch(self, sampler: Sampler, step: int) -> Batch:
         rng = np.random.default_rng([self._recipe.seed, step])
@@ -78,7 +84,10 @@ class Loop:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
             raw = self._network(rgb)
         rare = [design.outputs.index(name) for name in design.rare]
-        return weighted_losses(raw.float().contiguous(), targets, weights, len(design.probabilities), rare) * self._loss_weights
+        return (
+            weighted_losses(raw.float().contiguous(), targets, weights, len(design.probabilities), rare)
+            * self._loss_weights
+        )
 
     def _named(self, losses: list[Tensor]) -> dict[str, float]:
         return dict(zip(self._recipe.design.outputs, torch.stack(losses).mean(dim=0).tolist(), strict=True))

@@ -14,7 +14,9 @@ def weighted_losses(raw: Tensor, target: Tensor, weight: Tensor, probabilities: 
     """
     each = torch.cat(
         [
-            functional.binary_cross_entropy_with_logits(raw[:, :probabilities], target[:, :probabilities], reduction="none"),
+            functional.binary_cross_entropy_with_logits(
+                raw[:, :probabilities], target[:, :probabilities], reduction="none"
+            ),
             functional.smooth_l1_loss(raw[:, probabilities:], target[:, probabilities:], reduction="none", beta=0.1),
         ],
         dim=1,

@@ -23,7 +23,11 @@ class FinderNet(nn.Module):
         self.top = _conv(128, 64, 3)
         self.sides = nn.ModuleList([_conv(96, 64, 1), _conv(64, 48, 1), _conv(32, 24, 1)])
         self.merges = nn.ModuleList(
-            [nn.Sequential(_conv(64, 64, 3), _conv(64, 48, 3)), nn.Sequential(_conv(48, 48, 3), _conv(48, 24, 1)), _conv(24, 24, 3)]
+            [
+                nn.Sequential(_conv(64, 64, 3), _conv(64, 48, 3)),
+                nn.Sequential(_conv(48, 48, 3), _conv(48, 24, 1)),
+                _conv(24, 24, 3),
+            ]
         )
         self.head = _head(24, len(maps.PROBABILITIES), len(maps.VALUES))
 
@@ -45,18 +49,23 @@ class ReaderNet(nn.Module):
         super().__init__()
         self.fold = nn.Sequential(
             _conv(3, 16, 3, stride=2),
-            _conv(16, 32, 3),
-            _conv(32, 48, 3, stride=2),
-            _conv(48, 48, 3),
+            _conv(16, 32, 3, stride=(2, 1)),
+            _conv(32, 48, 3, stride=(1, 2)),
             _conv(48, 64, 3, stride=(2, 1)),
+            _conv(64, 64, 3),
+            _conv(64, 64, 3),
             nn.Conv2d(64, 128, (curves.STRIP_HEIGHT // 8, 1), bias=False),
             nn.BatchNorm2d(128),
         )
         self.blocks = nn.ModuleList(
-            nn.Sequential(nn.ReLU(), _conv(128, 96, (1, 3), dilation=dilation), nn.Conv2d(96, 128, (1, 3), padding=(0, 1)))
+            nn.Sequential(
+                nn.ReLU(), _conv(128, 96, (1, 3), dilation=dilation), nn.Conv2d(96, 128, (1, 3), padding=(0, 1))
+            )
             for dilation in (1, 2, 4, 8, 3, 1)
         )
-        self.unfold = nn.Sequential(nn.BatchNorm2d(128), nn.ReLU(), nn.Upsample(scale_factor=(1.0, 2.0)), _conv(128, 64, (1, 3)))
+        self.unfold = nn.Sequential(
+            nn.BatchNorm2d(128), nn.ReLU(), nn.Upsample(scale_factor=(1.0, 2.0)), _conv(128, 64, (1, 3))
+        )
         self.head = _head(64, len(curves.PROBABILITIES), len(curves.VALUES))
 
     def forward(self, rgb: Tensor) -> Tensor:

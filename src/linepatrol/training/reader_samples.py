@@ -13,11 +13,11 @@ from linepatrol.geometry import Array, Band, Strip
 from linepatrol.insulators import curves
 from linepatrol.media import Frame, open_frame
 from linepatrol.render import camera
-from linepatrol.render.chance import Rng, heading, log_uniform
+from linepatrol.render.chance import Rng, heading, log_uniform, quarter_turn
 from linepatrol.results import MISSING_DISC
-from linepatrol.training.samples import RealPhoto, Sample, choose_pool
+from linepatrol.training.samples import RealPhoto, Sample, as_glass, choose_pool
 
-WINDOW_PX = 256
+WINDOW_PX = 288
 _XS = (np.arange(WINDOW_PX // curves.STRIDE) + 0.5) * curves.STRIDE
 # At a blur of a third of the spacing, the ripple of the discs is down to a tenth of its contrast.
 _BLURRED_FROM, _BLURRED_AT = 0.26, 0.36
@@ -77,21 +77,23 @@ def _whole(frame: Frame) -> Band:
     return Band.straight((0, height / 2), (width, height / 2), 0.46 * height)
 
 
-def _cut(rng: Rng, frame: Frame, band: Band, focus_xy: Array | None = None) -> _Window:
+def _cut(rng: Rng, frame: Frame, band: Band, focus_xy: Array | None = None, recolour: Array | None = None) -> _Window:
     band = band.between(0, band.length_px)
     band = band if rng.random() < 0.5 else band.reversed()
-    bends = np.vander(np.linspace(-1, 1, len(band.axis_xy)), 3) @ rng.normal(0, 0.08, size=3)
+    bends = np.vander(np.linspace(-1, 1, len(band.axis_xy)), 3) @ rng.normal(0, 0.09, size=3)
     band = Band(band.axis_xy + band.tangents_xy[:, ::-1] * (-1, 1) * (bends * band.radii_px)[:, None], band.radii_px)
-    radius = curves.STRIP_RADIUS * float(np.exp(np.clip(rng.normal(0.03, 0.14), -0.35, 0.33)))
+    radius = curves.STRIP_RADIUS * float(np.exp(np.clip(rng.normal(0.0, 0.14), -0.4, 0.3)))
     step_px = band.radius_px / radius * np.exp(rng.normal(0, 0.12))
     reach = min(0.25 * WINDOW_PX * step_px, band.length_px / 2)
     middle = rng.uniform(reach, band.length_px - reach + 1e-6) + rng.normal(0, 0.08 * WINDOW_PX) * step_px
     if focus_xy is not None:
-        middle = band.locate(focus_xy[None])[0][0] + rng.uniform(-0.4, 0.4) * WINDOW_PX * step_px
+        middle = band.locate(focus_xy[None])[0][0] + rng.uniform(-0.27, 0.27) * WINDOW_PX * step_px
     strip = Strip(band, middle + (np.arange(WINDOW_PX + 1) - WINDOW_PX / 2) * step_px, curves.STRIP_HEIGHT, radius)
     mirrored = rng.random() < 0.5
     pixels = frame.straighten(strip)
     outside = ~pixels.any(axis=2)
+    if recolour is not None and (body := (strip.sample(recolour, (0, 0, *frame.size_wh)) > 0).astype(np.uint8)).any():
+        pixels = as_glass(rng, pixels, body)
     if rng.random() < 0.15:  # Strips that users cut themselves have no margin.
         outside[: max(int(curves.STRIP_HEIGHT / 2 - radius * rng.uniform(0.95, 1.2)), 0)] = True
         outside |= outside[::-1].all(axis=1, keepdims=True)
@@ -103,6 +105,16 @@ def _cut(rng: Rng, frame: Frame, band: Band, focus_xy: Array | None = None) -> _
     return _Window(strip, mirrored, sample, ~outside[curves.STRIP_HEIGHT // 2, :: curves.STRIDE])
 
 
+def _focus(rng: Rng, band: Band, gaps_xy: Array, end_share: float) -> Array | None:
+    """A gap or an end for the window to hold: they are a small part of a string, and the hard part."""
+    if len(gaps_xy) and rng.random() < 0.45:
+        return np.asarray(gaps_xy[rng.integers(len(gaps_xy))])
+    if rng.random() < end_share:
+        inset = min(2 * band.radius_px, band.length_px / 2)
+        return np.asarray(band.at(np.array([rng.choice([inset, band.length_px - inset])]))[0][0])
+    return None
+
+
 def _teach_nothing_here(sample: Sample) -> Sample:
     for name in ("string", *(f"{row}_{curve}" for row in curves.ROWS for curve in ("disc", "gap"))):
         sample.teach(name, 0.0)
@@ -110,27 +122,33 @@ def _teach_nothing_here(sample: Sample) -> Sample:
 
 
 def _scenery(rng: Rng, photo: RealPhoto) -> Sample:
-    """A random line through a real photo. Where it meets a string, it teaches nothing."""
+    """A line through a real photo, mostly along something straight. Where it meets a string, it teaches nothing."""
     radius = log_uniform(rng, 6, 30)
-    middle, reach = rng.uniform(0.2, 0.8, size=2) * photo.frame.size_wh, heading(rng.uniform(0, np.pi)) * 7 * radius
+    middle, way = rng.uniform(0.2, 0.8, size=2) * photo.frame.size_wh, heading(rng.uniform(0, np.pi))
+    if photo.lines and rng.random() < 0.85:
+        line = photo.lines[rng.integers(len(photo.lines))]
+        radius, way = max(line.radius_px * log_uniform(rng, 0.5, 2), 6), line.tangents_xy[0]
+        middle = line.axis_xy.mean(axis=0) + quarter_turn(way) * rng.uniform(-radius, radius)
+    reach = way * 5 * radius
     window = _cut(rng, photo.frame, Band(np.array([middle - reach, middle + reach]), np.full(2, radius)))
     sample = _teach_nothing_here(window.sample)
     points = window.strip.to_photo(np.stack([_XS, np.full_like(_XS, curves.STRIP_HEIGHT / 2)], axis=1))
     for band in photo.bands:
         along, across = band.locate(points)
-        margin = band.radius_px + 2 * radius
+        margin = band.radius_px + radius
         sample.weights *= (np.abs(across) > margin) | (np.abs(along - band.length_px / 2) > band.length_px / 2 + margin)
     return sample
 
 
 def _real(rng: Rng, photo: RealPhoto, band: Band) -> Sample:
     gaps = np.array(photo.labels.boxes_of(MISSING_DISC)).reshape(-1, 2, 2)
-    window = _cut(rng, photo.frame, band, gaps[rng.integers(len(gaps))].mean(axis=0) if len(gaps) else None)
+    focus = _focus(rng, band, gaps.mean(axis=1), end_share=0.6 * bool(photo.bands))
+    window = _cut(rng, photo.frame, band, focus, recolour=photo.mask if rng.random() < 0.3 else None)
     start, end = window.span(band)
     depth = np.minimum(_XS - start, end - _XS)
     inside = (depth > 0) & window.shown
     sample = window.sample
-    sample.teach("string", inside, np.abs(depth) > 14)
+    sample.teach("string", inside, np.abs(depth) > 18)
     target, weight = np.zeros_like(_XS), np.ones_like(_XS)
     for corners in gaps:
         # A labelled box may take in the neighbouring discs: only its middle is surely gap.
@@ -140,7 +158,7 @@ def _real(rng: Rng, photo: RealPhoto, band: Band) -> Sample:
             target[off_centre < 0.1], weight[(off_centre >= 0.1) & (off_centre < 0.6)] = 1, 0
     for row in curves.ROWS:
         sample.teach(f"{row}_gap", target, weight)
-        sample.teach(f"{row}_disc", 0.0, depth < -14)
+        sample.teach(f"{row}_disc", 0.0, depth < -18)
     return sample
 
 
@@ -148,10 +166,12 @@ def _rendered(rng: Rng, photo: LabelledPhoto) -> Sample:
     frame = open_frame(photo.image)
     if not photo.strings:
         width, height = frame.size_wh
-        return _teach_nothing_here(_cut(rng, frame, Band.straight((0, height / 2), (width, height / 2), height / 4)).sample)
+        return _teach_nothing_here(
+            _cut(rng, frame, Band.straight((0, height / 2), (width, height / 2), height / 4)).sample
+        )
     string = photo.strings[0]
     gaps = [disc[:2] for row in string.rows for disc in row if disc.missing]
-    window = _cut(rng, frame, string.band, np.array(gaps[rng.integers(len(gaps))]) if gaps and rng.random() < 0.5 else None)
+    window = _cut(rng, frame, string.band, _focus(rng, string.band, np.array(gaps), end_share=0.5))
     _teach_string(window, string, photo.blur_px)
     return window.sample
 
@@ -165,7 +185,7 @@ def _teach_string(window: _Window, string: StringLabel, blur_px: float) -> None:
     smear = np.hypot(blur_px, 0.5) / np.hypot(*np.diff(rows[0][:, :2], axis=0).T).mean()
     blurred = np.interp(smear, [_BLURRED_FROM, _BLURRED_AT], [0, 1])
     end_on = np.interp(string.tilt_deg, [_END_ON_FROM_DEG, _END_ON_AT_DEG], [0, 1])
-    sample.teach("string", inside)
+    sample.teach("string", inside, 1 - blurred * inside)
     sample.teach("composite", string.composite, inside * (1 - blurred))
     sample.teach("blurred", blurred, inside * (not string.composite))
     sample.teach("end_on", end_on, inside)

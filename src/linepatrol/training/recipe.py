@@ -41,12 +41,22 @@ class Design:
 
 DESIGNS = {
     "finder": Design(
-        maps.IMPLEMENTATION, FinderNet, FinderSamples, maps.PROBABILITIES, maps.VALUES,
-        rare=maps.PROBABILITIES, size_steps={1: maps.SIZE_STEP, 2: maps.SIZE_STEP},
+        maps.IMPLEMENTATION,
+        FinderNet,
+        FinderSamples,
+        maps.PROBABILITIES,
+        maps.VALUES,
+        rare=maps.PROBABILITIES,
+        size_steps={1: maps.SIZE_STEP, 2: maps.SIZE_STEP},
     ),
     "reader": Design(
-        curves.IMPLEMENTATION, ReaderNet, ReaderSamples, curves.PROBABILITIES, curves.VALUES,
-        rare=("upper_gap", "lower_gap"), size_steps={2: curves.WIDTH_STEP},
+        curves.IMPLEMENTATION,
+        ReaderNet,
+        ReaderSamples,
+        curves.PROBABILITIES,
+        curves.VALUES,
+        rare=("upper_gap", "lower_gap"),
+        size_steps={2: curves.WIDTH_STEP},
     ),
 }
 

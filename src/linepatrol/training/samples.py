@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
+import cv2
 import numpy as np
 
 from linepatrol.datasets import LabelledPhoto
 from linepatrol.datasets.shapes import string_bands
 from linepatrol.geometry import Array, Band
 from linepatrol.media import Frame, open_frame
-from linepatrol.render.chance import Rng
+from linepatrol.render.chance import Rng, colour
 
 
 class Sample:
@@ -48,6 +49,30 @@ class RealPhoto:
     @cached_property
     def bands(self) -> list[Band]:
         return string_bands(self.labels)
+
+    @cached_property
+    def lines(self) -> list[Band]:
+        """Where the picture has long straight structure: roads, fences, hedges, steel. A finder errs on these."""
+        lines = []
+        for side_px in (100, 200, 400):
+            grey = cv2.cvtColor(self.frame.overview(side_px), cv2.COLOR_RGB2GRAY)
+            segments = cv2.createLineSegmentDetector().detect(grey)[0]
+            scale = self.frame.size_wh[0] / grey.shape[1]
+            for ends in [] if segments is None else segments.reshape(-1, 2, 2).astype(float):
+                if np.hypot(*(ends[1] - ends[0])) > side_px / 12:
+                    lines.append(Band(ends * scale, np.full(2, 3 * scale)))
+        return lines
+
+
+def as_glass(rng: Rng, rgb: Array, body: Array) -> Array:
+    """Labelled real strings are nearly all brown or grey. This lends their shapes the colours of glass."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    tone = (grey - grey[body > 0].mean()) * rng.uniform(0.7, 1.4)
+    painted = np.clip(255 * colour(rng, (0.36, 0.58), (0.05, 0.5), (0.4, 0.9)) + tone[..., None], 0, 255).astype(
+        np.uint8
+    )
+    share = cv2.blur(body.astype(np.float32), (3, 3)) * np.float32(rng.uniform(0.7, 1))
+    return cv2.blendLinear(painted, rgb, share, 1 - share)
 
 
 def choose_pool(rng: Rng, shares: dict[str, float], sizes: dict[str, int]) -> tuple[str, int]:

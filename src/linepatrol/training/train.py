@@ -33,7 +33,8 @@ def train(
 ) -> RunState:
     """Train one stage into the pack at `out`, or go on with the run that was stopped there."""
     sets = [load_dataset(folder) for folder in data]
-    training, validation = split_by_group([photo for photos in sets for photo in photos], VALIDATION_SHARE)
+    splits = [split_by_group(photos, VALIDATION_SHARE) for photos in sets]
+    training, validation = ([photo for split in splits for photo in split[side]] for side in (0, 1))
     if not any(photo.boxes for photo in training):
         raise DatasetError(f"{', '.join(map(str, data))}: no labelled picture is left to train on")
     start = Pack.open(start_from) if start_from else None
@@ -43,7 +44,9 @@ def train(
     torch.manual_seed(recipe.seed)
     network = _network(recipe, start, resuming=checkpoint.exists())
     sampler = recipe.design.sampler
-    loop = Loop(recipe, network, sampler(training, recipe.shares), sampler(validation, recipe.shares) if validation else None)
+    loop = Loop(
+        recipe, network, sampler(training, recipe.shares), sampler(validation, recipe.shares) if validation else None
+    )
     provenance: dict[str, JsonValue] = {
         "recipe": recipe.model_dump(mode="json"),
         "data": {_short_name(folder): len(photos) for folder, photos in zip(data, sets, strict=True)},
@@ -65,7 +68,9 @@ def _network(recipe: Recipe, start: Pack | None, resuming: bool) -> nn.Module:
     try:
         network = recipe.design.network(start is None and not resuming)
     except OSError as error:
-        raise UsageError(f"the ImageNet encoder could not be downloaded ({error}); offline, use --start-from") from error
+        raise UsageError(
+            f"the ImageNet encoder could not be downloaded ({error}); offline, use --start-from"
+        ) from error
     if start is not None:
         start.stage(recipe.stage, recipe.design.implementation)
         file = start.weights_file(recipe.stage)

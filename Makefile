@@ -1,0 +1,45 @@
+PYTHON ?= python3
+SHARED ?= ../shared
+BIN := .venv/bin
+
+.PHONY: install demo test lint accuracy speed models
+
+install: .venv/.base
+
+demo: .venv/.base
+	$(BIN)/linepatrol demo
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+accuracy: .venv/.base
+	$(BIN)/python benchmarks/accuracy.py --shared $(SHARED)
+
+speed: .venv/.base .venv-peer/.ready
+	$(BIN)/python benchmarks/speed.py $(SHARED)/data/flight/test/images --peer-python .venv-peer/bin/python
+
+models: .venv/.dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash recipes/shipped.sh $(SHARED)/data work
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e ".[dev]"
+	touch $@ .venv/.base
+
+# The peer is AGPL, so it never shares an environment with the product.
+.venv-peer/.ready: benchmarks/peer-requirements.txt
+	$(PYTHON) -m venv .venv-peer
+	.venv-peer/bin/pip install --quiet -r $<
+	touch $@
