@@ -108,9 +108,8 @@ def _summarise(totals: "Totals", seconds: float) -> None:
     from linepatrol.reports.html import counted
 
     say, files = console.out.print, totals.files
-    say(
-        f"Files:    {files.total():,} in {seconds:.1f} s: {files['inspected']:,} inspected, {files['skipped']:,} skipped, {files['failed']:,} failed"
-    )
+    by_status = ", ".join(f"{files[status]:,} {status}" for status in ("inspected", "skipped", "failed"))
+    say(f"Files:    {files.total():,} in {seconds:.1f} s: {by_status}")
     for reason, number in totals.skipped.most_common():
         say(f"  {number:,} skipped: {reason}")
     for photo in totals.failed:

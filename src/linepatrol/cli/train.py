@@ -32,9 +32,8 @@ def train(
             bar.update(task, completed=100 * progress)
             if state.history and (last := state.history[-1]).step == state.step:
                 validation = f", validation {sum(last.validation.values()):.3f}" if last.validation else ""
-                console.err.print(
-                    f"step {state.step:,}, {state.seconds / 60:.1f} min: loss {sum(last.training.values()):.3f}{validation}"
-                )
+                loss = sum(last.training.values())
+                console.err.print(f"step {state.step:,}, {state.seconds / 60:.1f} min: loss {loss:.3f}{validation}")
 
         state = train(
             settings.model_copy(update={"steps": steps or settings.steps}), data, out, minutes, start_from, show

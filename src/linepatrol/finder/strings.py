@@ -5,7 +5,7 @@ import numpy as np
 
 from linepatrol.finder import maps
 from linepatrol.finder.tracing import Trace, trace_bands
-from linepatrol.geometry import Array, Band, Found, bounding_box, clip_box
+from linepatrol.geometry import Array, Band, Found, bounding_box, clip_box, iou
 from linepatrol.media import Frame
 from linepatrol.runtime import Model
 
@@ -71,6 +71,6 @@ def _distinct(found: list[Found]) -> list[Found]:
 
 
 def _same(a: Found, b: Found) -> bool:
-    if min(a.box[2], b.box[2]) < max(a.box[0], b.box[0]) or min(a.box[3], b.box[3]) < max(a.box[1], b.box[1]):
+    if not iou(a.box, b.box):
         return False
     return bool(max(a.band.covers(b.band.axis_xy).mean(), b.band.covers(a.band.axis_xy).mean()) > 0.5)

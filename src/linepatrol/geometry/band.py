@@ -27,7 +27,7 @@ class Band:
 
     @classmethod
     def fit(cls, points_xy: Array, radii_px: Array, weights: Array, direction_xy: Array) -> Self:
-        """The sagging, tapering band through weighted points on its centre line. It runs roughly along `direction_xy`."""
+        """The sagging, tapering band through weighted points on its centre line, roughly along `direction_xy`."""
         normal = np.array([-direction_xy[1], direction_xy[0]])
         along, across = points_xy @ direction_xy, points_xy @ normal
         middle, half = (along.max() + along.min()) / 2, max(np.ptp(along) / 2, 0.5)

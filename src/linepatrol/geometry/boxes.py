@@ -20,3 +20,8 @@ def clip_box(box: Box, size_wh: tuple[int, int]) -> Box:
 
 def grow_box(box: Box, margin_px: float) -> Box:
     return box[0] - margin_px, box[1] - margin_px, box[2] + margin_px, box[3] + margin_px
+
+
+def iou(a: Box, b: Box) -> float:
+    shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
+    return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared) if shared else 0.0

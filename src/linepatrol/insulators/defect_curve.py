@@ -1,6 +1,7 @@
 """The defect curve of "Detection of Missing Insulators in High-Voltage Transmission Lines Using UAV Images".
 
-Sections 3.2, 3.3 and 4.4.2 give the steps. They give no σ, kernel size or filter constant; ours suit a string 48 px wide.
+Sections 3.2, 3.3 and 4.4.2 give the steps. They give no σ, kernel size or filter constant;
+ours suit a string 48 px wide.
 """
 
 from itertools import pairwise

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from linepatrol.geometry import Array, Found
+from linepatrol.geometry import Array, Found, iou
 from linepatrol.insulators import curves
 from linepatrol.insulators.reading import (
     BLURRED,
@@ -50,6 +50,8 @@ class LearnedReader:
         if 2 * disc_radius / strip.scale < MIN_DISC_DIAMETER_PX:
             return Reading(band, [RowReading(reason=TOO_SMALL)], likeness)
         rows = [read_row(row, on_string, disc_radius, self.threshold) for row in _rows(outputs, on_string, disc_radius)]
+        if len(rows) == 2:
+            rows = [self._without_echoes(*rows), self._without_echoes(*reversed(rows))]
         damaged = any(gap.confidence >= self.threshold for row in rows for gap in row.gaps)
         composite = typical("composite") > 0.5 and not damaged
         if composite:
@@ -61,9 +63,20 @@ class LearnedReader:
             rows = [replace(row, discs=None, reason=row.reason or UNCOUNTED) for row in rows]
         return Reading(band, rows, likeness, composite)
 
+    def _without_echoes(self, row: RowReading, twin: RowReading) -> RowReading:
+        """Where twins overlap in the picture, a gap in one shows in the curves of both. It goes to the surer."""
+        echoes = [
+            gap
+            for gap in row.gaps
+            for other in twin.gaps
+            if other.confidence > gap.confidence and iou(gap.box, other.box) > 0.15
+        ]
+        reason = HIDDEN if any(gap.confidence >= self.threshold for gap in echoes) else row.reason
+        return replace(row, gaps=[gap for gap in row.gaps if gap not in echoes], reason=reason)
+
 
 def _own_stretch(string: Array, span: slice) -> Array:
-    """The samples on this string: from the first to the last that the reader sees of it, not the next string in line."""
+    """The samples on this string: as far as the reader sees it, but not on to the next string in line."""
     seen = string > 0.3
     if not seen[span].any():
         seen = np.zeros_like(seen)

@@ -15,6 +15,7 @@ END_ON = "seen end-on"
 BLURRED = "blurred"
 HIDDEN = "partly hidden"
 UNCOUNTED = "discs could not be counted"
+UNCLEAR = "a disc could not be made out"
 CROWDED = "more than two rows"
 
 MIN_DISC_DIAMETER_PX = 10
@@ -76,6 +77,6 @@ def lies_level(band: Band) -> bool:
 def whole_picture(size_wh: tuple[int, int]) -> Found:
     """A picture that is one straightened string, lying or standing. Its discs take up nearly all of its breadth."""
     width, height = size_wh
-    ends = ((0, height / 2), (width, height / 2)) if width >= height else ((width / 2, 0), (width / 2, height))
+    start, end = ((0, height / 2), (width, height / 2)) if width >= height else ((width / 2, 0), (width / 2, height))
     corners = np.array([(0, 0), (width, 0), (width, height), (0, height)], dtype=float)
-    return Found(Band.straight(*ends, 0.46 * min(size_wh)), (0, 0, width, height), [corners], 1.0)
+    return Found(Band.straight(start, end, 0.46 * min(size_wh)), (0, 0, width, height), [corners], 1.0)

@@ -6,10 +6,11 @@ import numpy as np
 
 from linepatrol.geometry import Array, find_peaks
 from linepatrol.insulators import curves
-from linepatrol.insulators.reading import HIDDEN, UNCOUNTED, Gap, RowReading
+from linepatrol.insulators.reading import HIDDEN, UNCLEAR, UNCOUNTED, Gap, RowReading
 
 _MIN_DISC = 0.3
 _MIN_GAP = 0.01
+_DOUBT = 0.6  # A gap that reaches this share of the threshold is not reported, but its row is not sound either.
 
 
 def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, threshold: float) -> RowReading:
@@ -29,7 +30,7 @@ def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, thresh
     for start, end, _ in sure:
         discs = discs[(discs < start + 0.15 * pitch) | (discs > end - 0.15 * pitch)]
     places = {stretch: _missing_places(stretch[0], stretch[1], discs, pitch) for stretch in stretches}
-    units, unexplained = _filled(np.sort(np.concatenate([discs, *(places[stretch] for stretch in sure)])), pitch)
+    units, implied = _filled(np.sort(np.concatenate([discs, *(places[stretch] for stretch in sure)])), pitch)
 
     gaps = []
     for (_, _, confidence), xs in places.items():
@@ -43,8 +44,12 @@ def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, thresh
     reason = None
     if ((row["hidden"] > 0.5) & on_string).sum() > 0.6 * pitch:
         reason = HIDDEN
-    elif unexplained or len(units) < 2 or _unread_ends(units, on_string, pitch, disc_radius):
+    elif len(units) < 2 or _unread_ends(units, on_string, pitch, disc_radius):
         reason = UNCOUNTED
+    elif any(_DOUBT * threshold <= gap.confidence < threshold for gap in gaps) or _no_sign_of_disc(
+        row["disc"], implied, pitch
+    ):
+        reason = UNCLEAR
     return RowReading(
         len(units) if len(units) > 1 else None, gaps, reason, {name: row[name] for name in ("disc", "gap")}
     )
@@ -81,14 +86,20 @@ def _missing_places(start: float, end: float, discs: Array, pitch: float) -> Arr
     return np.asarray(start + (np.arange(count) + 0.5) * (end - start) / count)
 
 
-def _filled(units: Array, pitch: float) -> tuple[Array, int]:
-    """Paper B's spacing rule: the units with those that their spacing implies, and how many those are."""
+def _filled(units: Array, pitch: float) -> tuple[Array, Array]:
+    """Paper B's spacing rule: the units with those that their spacing implies, and those alone."""
     filled, spacings = list(units[:1]), np.diff(units)
     for index, (before, after) in enumerate(pairwise(units)):
         # Perspective changes the spacing along a string, so compare with the spacings nearby.
         nearby = np.clip(np.median(spacings[max(index - 3, 0) : index + 4]), 0.7 * pitch, 1.3 * pitch)
         filled += list(np.linspace(before, after, max(int((after - before) / nearby + 0.4), 1) + 1)[1:])
-    return np.array(filled), len(filled) - len(units)
+    return np.array(filled), np.setdiff1d(filled, units)
+
+
+def _no_sign_of_disc(disc: Array, places: Array, pitch: float) -> bool:
+    """Overlapping discs can run two peaks into one. That leaves the curve high; an unseen disc leaves it low."""
+    xs = np.arange(len(disc)) + 0.5
+    return any(disc[np.abs(xs - place) <= max(pitch / 3, 1)].max() < _MIN_DISC / 2 for place in places)
 
 
 def _unread_ends(units: Array, on_string: Array, pitch: float, disc_radius: float) -> bool:

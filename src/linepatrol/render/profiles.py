@@ -41,7 +41,7 @@ def socket_profile(rng: Rng, pitch: float) -> Array:
         (length, neck),
         (length + 0.25, neck),
     ]
-    return np.array([*steps, (length + 0.25, 0)]) + np.array([start, 0])
+    return np.array([(start + along, across) for along, across in [*steps, (length + 0.25, 0)]])
 
 
 def eye_profile(rng: Rng, pitch: float) -> Array:
@@ -56,7 +56,7 @@ def _cap_and_pin(rng: Rng, material: Material) -> Profile:
     pitch = rng.uniform(0.95, 1.4) if rng.random() < 0.75 else rng.uniform(0.68, 1.0)
     cap_radius = pitch * rng.uniform(0.24, 0.34)
     depth = pitch * rng.uniform(0.24, 0.46)
-    top, bottom = -depth / 2, depth / 2
+    top = -depth / 2
     cap_length = (pitch - depth) * rng.uniform(0.85, 1.02)
     socket, shoulder = cap_radius * rng.uniform(0.58, 0.92), rng.uniform(0.25, 0.5)
     pin = rng.uniform(0.06, 0.1)

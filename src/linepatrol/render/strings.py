@@ -33,6 +33,8 @@ class StringDesign:
     taper: float = 0
     """How much larger the nearer end is than the middle, as a share."""
     tilt_spread_rad: float = 0
+    irregular: bool = False
+    """Whether sound units may differ: in colour, in width, or by a chip."""
 
     @classmethod
     def random(cls, rng: Rng, damage_share: float) -> Self:
@@ -49,13 +51,13 @@ class StringDesign:
         spacing = np.array(
             [rng.normal(0, 0.2 + np.sin(tilt)), rng.triangular(0.5 if rows == 2 else 1.3, 1.7, 4.3) * either_sign(rng)]
         )
-        missing = set()
+        missing: set[tuple[int, int]] = set()
         while material != "composite" and rng.random() < (0.3 if missing else damage_share):
             row, run = (
                 int(rng.integers(rows)),
                 min(int(rng.choice([1, 2, 3, 4, 5], p=[0.74, 0.12, 0.07, 0.04, 0.03])), discs // 3),
             )
-            first = int(rng.choice([0, discs - run, rng.integers(discs - run + 1)], p=[0.05, 0.08, 0.87]))
+            first = int(rng.choice([0, discs - run, int(rng.integers(discs - run + 1))], p=[0.05, 0.08, 0.87]))
             if len(missing) + run <= discs // 2:
                 missing |= {(row, first + step) for step in range(run)}
         return cls(
@@ -68,6 +70,7 @@ class StringDesign:
             sag=rng.normal(0, 0.01),
             taper=rng.uniform(0, 0.22) * np.sin(tilt),
             tilt_spread_rad=rng.uniform(0, 0.22) * np.cos(tilt) * (rng.random() < 0.5),
+            irregular=material != "composite",
         )
 
     def mirrored(self) -> Self:
@@ -106,12 +109,8 @@ class PaintedString:
             )
             x, y = np.clip(probes, 0, np.subtract(canvas.size_wh, 1)).astype(int).transpose(3, 0, 1, 2)
             hidden = (canvas.layers[y, x] > layer).mean(axis=(1, 2))
-            rows.append(
-                [
-                    DiscLabel(*centres[disc], self.radii_px[disc], (row, disc) in self.design.missing, hidden[disc])
-                    for disc in range(self.design.discs)
-                ]
-            )
+            missing = [(row, disc) in self.design.missing for disc in range(self.design.discs)]
+            rows.append(list(map(DiscLabel, centres[:, 0], centres[:, 1], self.radii_px, missing, hidden)))
         return StringLabel(
             axis=self.band.axis_xy.tolist(),
             radii_px=self.band.radii_px.tolist(),
@@ -188,10 +187,8 @@ def _draw_units(
     eye = views[keys[0]].metal(eye_profile(rng, profile.pitch), hardware, look) if rng.random() < 0.5 else None
     unevenness = rng.uniform(0, 0.07)
     # Against ice and dirt, some strings have one wide shell to every few narrow ones.
-    wide_every, narrow = (
-        int(rng.integers(2, 5)),
-        rng.uniform(0.62, 0.85) if rng.random() < 0.09 and look.material != "composite" else 1,
-    )
+    wide_every = int(rng.integers(2, 5))
+    narrow = rng.uniform(0.62, 0.85) if rng.random() < 0.09 and design.irregular else 1
     wide = views[0 if 0 in views else keys[0]].whole(odd_look) if narrow < 1 and rng.random() < 0.6 else None
     layers = []
     for row, row_centres in enumerate(centres):
@@ -210,9 +207,9 @@ def _draw_units(
                 sprite = view.metal(profile.stub, look.bare_cap_rgb, look)
             elif wide is not None and disc % wide_every == 0:
                 sprite = wide
-            elif look.material != "composite" and rng.integers(odd_every) == 0:
+            elif design.irregular and rng.integers(odd_every) == 0:
                 sprite = view.whole(odd_look)
-            elif look.material == "porcelain" and rng.random() < 0.015:
+            elif design.irregular and look.material == "porcelain" and rng.random() < 0.015:
                 sprite = view.whole(look, chip_rad=(rng.uniform(0, 6.3), rng.uniform(0.5, 2)))
             wobble = tangents[disc] + rng.normal(0, 0.012, size=2)
             canvas.stamp(

@@ -38,7 +38,7 @@ def inspect_files(
     full_size: bool = False,
     on_result: Callable[[PhotoResult], None] = lambda result: None,
 ) -> Totals:
-    """Store one result for each input, in order. If the run is stopped, the inputs not reached are stored as skipped."""
+    """Store one result for each input, in order. If the run is stopped, those not reached are stored as skipped."""
     totals = Totals()
     pending: deque[Future[PhotoResult]] = deque()
     with survey.recording() as record, ThreadPoolExecutor(inspector.threads) as pool:

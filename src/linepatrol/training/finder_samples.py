@@ -36,7 +36,7 @@ class FinderSamples:
             labels = self._rendered[index]
             frame = open_frame(labels.image)
             centre = np.divide(frame.size_wh, 2) + rng.uniform(-25, 25, size=2)
-            angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.05)
+            angle = int(rng.integers(4)) * np.pi / 2 + rng.normal(0, 0.05)
             return _crop(
                 rng, frame, labels.read_mask(), string_bands(labels), centre, log_uniform(rng, 0.85, 1.2), angle, False
             )
@@ -47,7 +47,7 @@ class FinderSamples:
             band = photo.bands[rng.integers(len(photo.bands))]
             scale = min(native * log_uniform(rng, 0.3, 1.3), rng.uniform(35, 62) / band.radius_px)
             centre = band.at(rng.uniform(0, band.length_px, size=1))[0][0] + rng.normal(0, 45, size=2) / max(scale, 0.7)
-        angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.integers(4) * np.pi / 2
+        angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else int(rng.integers(4)) * np.pi / 2
         return _crop(rng, photo.frame, photo.mask, photo.bands, centre, scale, angle, True)
 
 

@@ -6,6 +6,7 @@ Rendered strings teach every curve. Real ones teach what their labels hold: wher
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from linepatrol.datasets import LabelledPhoto, StringLabel
@@ -91,7 +92,7 @@ def _cut(rng: Rng, frame: Frame, band: Band, focus_xy: Array | None = None, reco
     strip = Strip(band, middle + (np.arange(WINDOW_PX + 1) - WINDOW_PX / 2) * step_px, curves.STRIP_HEIGHT, radius)
     mirrored = rng.random() < 0.5
     pixels = frame.straighten(strip)
-    outside = ~pixels.any(axis=2)
+    outside: Array = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) == 0
     if recolour is not None and (body := (strip.sample(recolour, (0, 0, *frame.size_wh)) > 0).astype(np.uint8)).any():
         pixels = as_glass(rng, pixels, body)
     if rng.random() < 0.15:  # Strips that users cut themselves have no margin.

@@ -1,0 +1,89 @@
+import json
+import shutil
+
+import pytest
+from PIL import Image
+
+
+def results(out):
+    return {line["path"]: line for line in map(json.loads, (out / "results.jsonl").read_text("utf-8").splitlines())}
+
+
+@pytest.fixture
+def card(tmp_path, flight):
+    (card := tmp_path / "card/100MEDIA").mkdir(parents=True)
+    shutil.copy(flight[0].image, card / "good.JPG")
+    return card.parent
+
+
+def test_the_demo_says_that_it_is_rendered_and_finds_what_it_drew(cli, tmp_path, flight):
+    run = cli("demo", "--out", tmp_path)
+    assert run.exit_code == 0
+    assert "rendered, not real" in run.output and str(tmp_path / "report.html") in run.output
+    for photo in flight:
+        result = results(tmp_path)[photo.image.name]
+        assert result["rendered"] and result["position"]
+        assert len(result["strings"]) == len(photo.strings)
+        assert sum(finding["count"] for finding in result["findings"]) == len(photo.boxes_of("missing_disc"))
+
+
+def test_every_file_is_accounted_for_and_none_is_touched(cli, card, tmp_path):
+    (card / "cut [bold].jpg").write_bytes((card / "100MEDIA/good.JPG").read_bytes()[:90_000])
+    (card / "clip.MP4").write_bytes(b"video")
+    (card / "gone.jpg").symlink_to("nowhere")
+    Image.new("RGB", (64, 48)).save(card / "ir.jpg", xmp=b'<a drone-dji:ImageSource="InfraredCamera"/>')
+    before = {file: file.read_bytes() for file in card.rglob("*") if file.is_file()}
+    run = cli("inspect", card, "--out", tmp_path / "out")
+    assert run.exit_code == 1
+    assert "1 inspected, 2 skipped, 2 failed" in run.output and "cut [bold].jpg" in run.output
+    found = results(tmp_path / "out")
+    assert {path: result["status"] for path, result in found.items()} == {
+        "100MEDIA/good.JPG": "inspected",
+        "clip.MP4": "skipped",
+        "cut [bold].jpg": "failed",
+        "gone.jpg": "failed",
+        "ir.jpg": "skipped",
+    }
+    assert all(bool(result["reason"]) != bool(result["checked"]) for result in found.values())
+    assert before == {file: file.read_bytes() for file in card.rglob("*") if file.is_file()}
+
+
+@pytest.mark.parametrize("inside", [".", "out"])
+def test_output_inside_the_input_is_not_inspected(cli, card, inside):
+    for _ in range(2):
+        assert cli("inspect", card, "--out", card / inside).exit_code == 0
+        assert list(results(card / inside)) == ["100MEDIA/good.JPG"]
+
+
+@pytest.mark.parametrize(("options", "width"), [([], 1024), (["--full-size"], 2400)])
+def test_previews(cli, card, tmp_path, options, width):
+    cli("inspect", card, "--out", tmp_path / "out", *options)
+    assert Image.open(tmp_path / "out" / results(tmp_path / "out")["100MEDIA/good.JPG"]["preview"]).width == width
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["empty"], "nothing to inspect"),
+        (["nowhere"], "no such file or folder"),
+        (["card", "--only", "conductors"], "no conductor models"),
+        (["card", "--models", "empty"], "not a model pack"),
+        (["card", "--anomaly-threshold", "1.4"], "classic method"),
+    ],
+)
+def test_wrong_usage_leaves_earlier_results_alone(cli, card, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "results.jsonl").write_text("earlier")
+    run = cli("inspect", *arguments, "--out", ".")
+    assert run.exit_code == 2 and message in run.output
+    assert (tmp_path / "results.jsonl").read_text() == "earlier"
+
+
+def test_the_report_is_written_again_without_the_photos(cli, card, tmp_path):
+    cli("inspect", card, "--out", out := tmp_path / "out")
+    first = (out / "report.html").read_bytes()
+    shutil.rmtree(card)
+    (out / "report.html").unlink()
+    assert cli("report", out).exit_code == 0
+    assert (out / "report.html").read_bytes() == first

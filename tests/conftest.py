@@ -1,0 +1,78 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from linepatrol import Inspector
+from linepatrol.cli import app
+from linepatrol.render.backgrounds import land
+from linepatrol.render.canvas import Canvas
+from linepatrol.render.flight import render_flight
+from linepatrol.render.profiles import random_profile
+from linepatrol.render.scenes import develop
+from linepatrol.render.strings import StringDesign, draw_string
+from linepatrol.render.unit import Look
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def inspector():
+    return Inspector()
+
+
+@pytest.fixture(scope="session")
+def flight(tmp_path_factory):
+    return render_flight(tmp_path_factory.mktemp("flight"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cli():
+    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def string_photo():
+    """Render one string in the middle of a picture. `missing` holds (row, disc), from 0 at the cap end."""
+
+    def render(
+        missing=(),
+        material="glass",
+        discs=14,
+        rows=1,
+        angle_deg=35,
+        tilt_deg=20,
+        radius=22,
+        sag=0.0,
+        blur=0.7,
+        size=(1200, 900),
+        bar_px=0,
+        seed=3,
+    ):
+        rng = np.random.default_rng(seed)
+        shell = np.array([0.5, 0.78, 0.74] if material == "glass" else [0.55, 0.25, 0.2])
+        look = replace(Look.random(rng, material), shell_rgb=shell, sun=0.5, ambient=0.85)
+        offsets = np.outer(np.arange(rows) - (rows - 1) / 2, (0, 2.6))
+        profile = random_profile(rng, material)
+        design = StringDesign(look, profile, discs, frozenset(missing), np.radians(tilt_deg), offsets, sag)
+        canvas, middle = Canvas(land(rng, size)), np.divide(size, 2)
+        painted = draw_string(canvas, rng, design, middle, np.radians(angle_deg), radius)
+        if bar_px:
+            canvas.next_layer()
+            reach = 1000 * np.array([-np.sin(np.radians(angle_deg)), np.cos(np.radians(angle_deg))])
+            canvas.beam(middle - reach, middle + reach, bar_px, np.full(3, 0.7), np.full(3, 0.4))
+        return develop(canvas, rng, [painted], blur)
+
+    return render

@@ -1,0 +1,115 @@
+import io
+import struct
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageOps
+
+from linepatrol import UnreadablePhotoError
+from linepatrol.media import open_frame
+
+
+@pytest.fixture
+def picture():
+    ys, xs = np.mgrid[:120, :200]
+    return Image.fromarray(np.dstack([xs, 2 * ys, (xs + ys) // 2]).astype(np.uint8))
+
+
+def jpeg(picture, **options):
+    picture.save(buffer := io.BytesIO(), "JPEG", **options)
+    return buffer.getvalue()
+
+
+def difference(frame, expected):
+    return np.abs(frame.overview(10_000).astype(int) - np.asarray(expected)).mean()
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+@pytest.mark.parametrize("orientation", range(9))
+def test_every_orientation_opens_upright(tmp_path, picture, orientation, suffix):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation or (suffix == "tif")  # libtiff cannot write the invalid 0.
+    picture.save(file := tmp_path / f"a.{suffix}", exif=exif)
+    upright = ImageOps.exif_transpose(Image.open(file)).convert("RGB")
+    for frame in (open_frame(file), open_frame(Image.open(file))):
+        assert frame.size_wh == upright.size == ((120, 200) if orientation > 4 else (200, 120))
+        assert difference(frame, upright) < 1
+
+
+@pytest.mark.parametrize(("mode", "suffix"), [("CMYK", "jpg"), ("RGBA", "png"), ("L", "jpg"), ("P", "png")])
+def test_other_pixel_formats(tmp_path, picture, mode, suffix):
+    (converted := picture.convert(mode)).save(file := tmp_path / f"a.{suffix}")
+    assert difference(open_frame(file), converted.convert("RGB")) < 2
+
+
+def test_sixteen_bit_grey_is_not_clipped(tmp_path, picture):
+    Image.fromarray(np.asarray(picture.convert("L")).astype(np.uint16) * 257).save(file := tmp_path / "a.png")
+    assert difference(open_frame(file), picture.convert("L").convert("RGB")) == 0
+
+
+def test_bytes_after_the_end_marker_are_harmless(tmp_path, picture):
+    (file := tmp_path / "a.jpg").write_bytes(jpeg(picture) + b"trailer" * 50)
+    assert difference(open_frame(file), picture) < 2
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [(lambda data: b"", "empty"), (lambda data: b"hello", "not a JPEG"), (lambda data: data[:-500], "cut short")],
+)
+def test_damaged_files_name_their_cause(tmp_path, picture, damage, cause):
+    (file := tmp_path / "a.jpg").write_bytes(damage(jpeg(picture)))
+    with pytest.raises(UnreadablePhotoError, match=f"a.jpg.*{cause}"):
+        open_frame(file)
+
+
+def test_a_huge_picture_is_refused_from_its_header(tmp_path, picture):
+    data = jpeg(picture).replace(struct.pack(">HH", 120, 200), struct.pack(">HH", 30_000, 30_000))
+    (file := tmp_path / "a.jpg").write_bytes(data)
+    with pytest.raises(UnreadablePhotoError, match="250 megapixels"):
+        open_frame(file)
+
+
+@pytest.mark.parametrize("array", [np.zeros((0, 0, 3), np.uint8), np.zeros((9, 9), np.uint8), np.zeros((9, 9, 3))])
+def test_wrong_arrays_are_refused(array):
+    with pytest.raises(UnreadablePhotoError, match="uint8 RGB"):
+        open_frame(array)
+
+
+def test_a_large_photo_gives_full_detail_when_asked(tmp_path):
+    stripes = np.zeros((2000, 4000, 3), np.uint8)
+    stripes[:, ::2] = 255
+    (file := tmp_path / "a.jpg").write_bytes(jpeg(Image.fromarray(stripes), quality=95))
+    frame = open_frame(file)
+    assert frame.overview(1024).std() < 20
+    pixels, covers = frame.detail((100, 100, 140, 120), 4)
+    assert covers == (100, 100, 140, 120)
+    assert pixels.std() > 100
+
+
+@pytest.mark.parametrize(
+    ("xmp", "expected"),
+    [
+        ("", None),
+        ('<a drone-dji:GpsLatitude="+0.0" drone-dji:GpsLongitude="+0.0"/>', None),
+        ('<a drone-dji:GpsLatitude="" drone-dji:GpsLongitude=""/>', None),
+        ('<a drone-dji:GpsLatitude="+55.5" drone-dji:GpsLongtitude="-48.25"/>', (55.5, -48.25)),
+        (
+            "<drone-dji:GpsLatitude>-3</drone-dji:GpsLatitude><drone-dji:GpsLongitude>4</drone-dji:GpsLongitude>",
+            (-3, 4),
+        ),
+    ],
+)
+def test_position_from_xmp(tmp_path, picture, xmp, expected):
+    (file := tmp_path / "a.jpg").write_bytes(jpeg(picture, xmp=xmp.encode()))
+    position = open_frame(file).metadata.position
+    assert (position and (position.latitude, position.longitude)) == expected
+
+
+def test_position_from_exif(flight):
+    position = open_frame(flight[2].image).metadata.position
+    assert (position.latitude, position.longitude) == pytest.approx((30.0027, -40))
+
+
+def test_real_thermal_photos_are_told_from_ordinary_ones(shared):
+    assert [open_frame(file).metadata.thermal for file in (shared / "data/dji/thermal").iterdir()] == [True, True]
+    assert not open_frame(shared / "data/flight/test/images/DJI_0042.JPG").metadata.thermal

@@ -1,0 +1,70 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from linepatrol import Inspector
+from linepatrol.errors import PackError
+from linepatrol.geometry import iou
+from linepatrol.runtime import ENGINES, SHIPPED_PACK
+
+
+def test_both_engines_give_the_same_findings(flight):
+    first, second = (Inspector(engine=engine) for engine in ENGINES)
+    pairs = [
+        pair
+        for photo in flight
+        for pair in zip(first.inspect(photo.image).findings, second.inspect(photo.image).findings, strict=True)
+    ]
+    assert len(pairs) >= 6
+    for a, b in pairs:
+        assert (a.kind, a.disc, a.count) == (b.kind, b.disc, b.count)
+        assert iou(a.box, b.box) >= 0.7
+        assert a.confidence == pytest.approx(b.confidence, abs=0.05)
+
+
+WATCHED_RUN = """
+import os, sys
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "os.fork"):
+        os._exit(9)
+sys.addaudithook(watch)
+from linepatrol import Inspector
+assert Inspector(engine=sys.argv[1]).inspect(sys.argv[2]).strings
+assert not {"torch", "openvino_telemetry"} & sys.modules.keys()
+"""
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_inspecting_needs_no_torch_and_sends_and_leaves_nothing(tmp_path, flight, engine):
+    # A bare environment: telemetry would switch itself off on seeing CI, and keeps its identifiers in the home folder.
+    environment = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    subprocess.run([sys.executable, "-c", WATCHED_RUN, engine, flight[0].image], env=environment, check=True)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "message"),
+    [
+        ("pack.json", None, "not a model pack"),
+        ("pack.json", lambda data: data[:50], "damaged"),
+        ("pack.json", lambda data: data.replace(b'"format": 1', b'"format": 2'), "newer linepatrol"),
+        ("pack.json", lambda data: data.replace(b"centre-line", b"other"), "only 'centre-line' is known"),
+        ("reader.onnx", None, "reader.onnx"),
+        ("finder.onnx", lambda data: data[:-9] + bytes(9), "checksum"),
+    ],
+)
+def test_a_damaged_pack_is_refused(tmp_path, file, damage, message):
+    pack = shutil.copytree(SHIPPED_PACK, tmp_path / "pack")
+    if damage:
+        (pack / file).write_bytes(damage((pack / file).read_bytes()))
+    else:
+        (pack / file).unlink()
+    with pytest.raises(PackError, match=message):
+        Inspector(pack)
+
+
+def test_the_shipped_networks_are_small():
+    assert 0 < sum(file.stat().st_size for file in SHIPPED_PACK.glob("*.onnx")) < 25e6
