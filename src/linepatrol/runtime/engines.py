@@ -10,11 +10,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from linepatrol.errors import PackError
 from linepatrol.geometry import Array
 from linepatrol.runtime.pack import Pack
 
 Run = Callable[[Array], Array]
+_WARM_UP_PX = 64  # The smallest square that every stage takes.
 
 
 class Model:
@@ -35,7 +38,10 @@ def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int =
         raise PackError(f"unknown engine {engine!r}; choose from {', '.join(ENGINES)}")
     if importlib.util.find_spec(engine) is None:
         raise PackError(f"the engine {engine} is not installed; run 'pip install {engine}'")
-    return Model(ENGINES[engine](pack.read_onnx(stage), callers), pack.manifest.stages[stage].outputs)
+    model = Model(ENGINES[engine](pack.read_onnx(stage), callers), pack.manifest.stages[stage].outputs)
+    # OpenVINO's bindings set up statics on their first call, and deadlock if two threads make that call at once.
+    model(np.zeros((_WARM_UP_PX, _WARM_UP_PX, 3), dtype=np.uint8))
+    return model
 
 
 def _best_engine() -> str:
