@@ -20,14 +20,20 @@ render() { # VIEW FOLDER COUNT SEED BACKGROUNDS...
     mv "$out.part" "$out"
 }
 
+# Each stage is trained twice: from its start, then on fresh pictures with the learning rate raised again.
 finder() {
     render tiles tiles 24000 2 "${real[@]}"
-    linepatrol train finder "$work/tiles" "${real[@]}" --out "$work/first"
+    linepatrol train finder "$work/tiles" "${real[@]}" --out "$work/finder-1"
+    render tiles tiles-2 28000 4 "${real[@]}"
+    linepatrol train finder "$work/tiles-2" "${real[@]}" --start-from "$work/finder-1" --out "$work/pack"
 }
 
 reader() {
+    local sets=("${real[@]}" "$data/strips/train" "$data/towers/train")
     render close close 50000 1 "${real[@]}" "$data/towers/train"
-    linepatrol train reader "$work/close" "${real[@]}" "$data/strips/train" "$data/towers/train" --out "$work/first"
+    linepatrol train reader "$work/close" "${sets[@]}" --out "$work/reader-1"
+    render close close-2 60000 3 "${real[@]}" "$data/towers/train"
+    linepatrol train reader "$work/close-2" "${sets[@]}" --start-from "$work/reader-1" --steps 19000 --out "$work/pack"
 }
 
 finder & finder=$!

@@ -12,6 +12,7 @@ Status = Literal["inspected", "skipped", "failed"]
 
 STRING = "string"
 MISSING_DISC = "missing_disc"
+BROKEN_SHELL = "broken_shell"
 
 
 class Record(BaseModel):

@@ -26,7 +26,8 @@ def test_a_seed_fixes_the_pictures_and_the_masks_fit_the_labels(cli, tmp_path, v
 def test_a_missing_disc_loses_its_shell_and_keeps_its_cap(string_photo):
     scene = string_photo([(0, 6)], "porcelain", angle_deg=0, tilt_deg=0, radius=30)
     sound, missing = (
-        scene.mask[:, int(disc.x) - 8 : int(disc.x) + 8].sum(axis=0) for disc in scene.strings[0].rows[0][5:7]
+        scene.mask[:, int(disc.x) - 8 : int(disc.x) + 8].sum(axis=0, dtype=int)
+        for disc in scene.strings[0].rows[0][5:7]
     )
     assert sound.max() == pytest.approx(60, abs=3)
     assert missing.min() > 0 and 12 < missing.max() < 36

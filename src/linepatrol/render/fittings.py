@@ -4,7 +4,7 @@ import numpy as np
 
 from linepatrol.geometry import Array
 from linepatrol.render.canvas import Canvas
-from linepatrol.render.chance import Rng, either_sign, heading, quarter_turn
+from linepatrol.render.chance import Rng, either_sign, heading, quarter_turn, steel_colour
 
 
 def draw_fittings(canvas: Canvas, rng: Rng, ends_xy: Array, outward_xy: Array, radius_px: float, rgb: Array) -> Array:
@@ -59,7 +59,9 @@ def _links(
     frame, done = np.array([way_xy, quarter_turn(way_xy)]) * radius_px, 0.0
     while done < length:
         step, half, roll = rng.uniform(0.35, 1.3), rng.uniform(0.08, 0.34), rng.random()
-        origin, shade = start_xy + frame[0] * done, rgb * rng.uniform(0.55, 1.2)
+        # Links come from different makers and weather differently.
+        origin = start_xy + frame[0] * done
+        shade = steel_colour(rng) if rng.random() < 0.25 else rgb * rng.uniform(0.45, 1.25)
         if roll < 0.3:
             canvas.tube(origin + np.array([(0, 0), (step, 0)]) @ frame, min(half, 0.16) * 2 * radius_px, shade)
         elif roll < 0.55:

@@ -47,7 +47,7 @@ def socket_profile(rng: Rng, pitch: float) -> Array:
 def eye_profile(rng: Rng, pitch: float) -> Array:
     """The ball and eye that hold the first cap: a lumpy casting, in the place of a unit before the first."""
     steps = np.sort(rng.uniform(-0.9, 0.15, size=5)) * pitch
-    radii = rng.uniform(0.07, 0.26, size=5) * pitch
+    radii = rng.uniform(0.07, 0.3, size=5) * pitch
     return np.array([(steps[0] - 0.02, 0), *zip(steps, radii, strict=True), (0.2 * pitch, 0.08), (0.3 * pitch, 0.08)])
 
 
@@ -57,7 +57,8 @@ def _cap_and_pin(rng: Rng, material: Material) -> Profile:
     cap_radius = pitch * rng.uniform(0.24, 0.34)
     depth = pitch * rng.uniform(0.24, 0.46)
     top = -depth / 2
-    cap_length = (pitch - depth) * rng.uniform(0.85, 1.02)
+    # A deep skirt covers the top of the next cap, so a string's first cap shows longer than the others.
+    cap_length = min((pitch - depth) * rng.uniform(0.85, 1.35), 0.82 * pitch)
     socket, shoulder = cap_radius * rng.uniform(0.58, 0.92), rng.uniform(0.25, 0.5)
     pin = rng.uniform(0.06, 0.1)
     cap = [
@@ -71,7 +72,8 @@ def _cap_and_pin(rng: Rng, material: Material) -> Profile:
         (top + 0.03, cap_radius * rng.uniform(1, 1.12)),
     ]
     pin_end = [(pitch + top - cap_length + 0.02, pin), (pitch + top - cap_length + 0.02, 0)]
-    remnant, reach = cap_radius * rng.uniform(0.45, 1.05), depth * rng.uniform(0.15, 0.7)
+    remnant = cap_radius * rng.uniform(0.45, 1.05)
+    reach = max((pitch - cap_length) * rng.uniform(0.1, 0.7), 0.03)
     stub = [*cap, (top + 0.03, remnant), (top + reach, remnant * rng.uniform(0.5, 1)), (top + reach, pin), *pin_end]
     two_skirts = material == "porcelain" and rng.random() < 0.45
     shell = (_skirts if two_skirts else _ribbed)(rng, cap_radius, depth) + np.array([top, 0])

@@ -11,7 +11,7 @@ from linepatrol.render import camera
 from linepatrol.render.backgrounds import Backgrounds
 from linepatrol.render.canvas import Canvas
 from linepatrol.render.chance import Rng, either_sign, log_uniform, steel_colour
-from linepatrol.render.steelwork import draw_bar, draw_lattice, draw_lattice_shadow, draw_look_alike
+from linepatrol.render.steelwork import draw_bar, draw_lattice, draw_lattice_shadow, draw_look_alike, draw_verge
 from linepatrol.render.strings import PaintedString, StringDesign, draw_string
 from linepatrol.results import MISSING_DISC, STRING
 
@@ -31,19 +31,25 @@ class Scene:
 def tile(rng: Rng, backgrounds: Backgrounds) -> Scene:
     """Up to four strings of any size and angle, among steelwork and look-alikes."""
     canvas = Canvas(backgrounds.pick(rng, (TILE_PX, TILE_PX)))
-    size_px, steel = log_uniform(rng, 4, 34), steel_colour(rng)
-    while rng.random() < 0.4:
+    size_px, steel = log_uniform(rng, 4.5, 30), steel_colour(rng)
+    while rng.random() < 0.35:
+        place, angle = rng.uniform(0, TILE_PX, size=2), rng.uniform(0, np.pi)
+        draw_verge(canvas, rng, backgrounds.pick(rng, canvas.size_wh), place, angle, log_uniform(rng, 5, 40))
+    while rng.random() < 0.3:
         draw_look_alike(canvas, rng, rng.uniform(0, TILE_PX, size=2), rng.uniform(0, np.pi), log_uniform(rng, 3, 20))
     _backdrop(canvas, rng, size_px, steel)
     painted: list[PaintedString] = []
     for _ in range(
         rng.choice([0, 1, 2, 3, 4], p=[0.08, 0.32, 0.3, 0.2, 0.1] if size_px < 14 else [0.08, 0.7, 0.22, 0, 0])
     ):
-        design, centre = StringDesign.random(rng, damage_share=0.35), rng.uniform(20, TILE_PX - 20, size=2)
+        design, centre = (
+            StringDesign.random(rng, damage_share=0.25, tilted_share=0.65),
+            rng.uniform(20, TILE_PX - 20, size=2),
+        )
         radius = max(size_px * log_uniform(rng, 0.6, 1.5) / design.half_width**0.6, 2.6)
         if all(abs(other.band.locate(centre[None])[1][0]) > 2 * other.band.radius_px + 2 * radius for other in painted):
             painted.append(draw_string(canvas, rng, design, centre, rng.uniform(0, 2 * np.pi), radius))
-    if rng.random() < 0.25:
+    if rng.random() < 0.3:
         draw_lattice(canvas, rng, size_px * rng.uniform(0.4, 1.3), steel)
     while rng.random() < 0.4:
         draw_bar(canvas, rng, rng.uniform(0, TILE_PX, size=2), size_px * log_uniform(rng, 0.2, 1.8), steel)
@@ -58,8 +64,8 @@ def tile(rng: Rng, backgrounds: Backgrounds) -> Scene:
 
 
 def close_view(rng: Rng, backgrounds: Backgrounds) -> Scene:
-    """One string lying level, with its fittings. One view in twelve has only look-alikes."""
-    design = StringDesign.random(rng, damage_share=0.7)
+    """One string lying level, with its fittings. One view in nine has only look-alikes."""
+    design = StringDesign.random(rng, damage_share=0.6)
     band_px = rng.triangular(7, 24, 34) * design.half_width**0.35
     radius = band_px / design.half_width
     size = (
@@ -69,8 +75,10 @@ def close_view(rng: Rng, backgrounds: Backgrounds) -> Scene:
     canvas, steel, middle = Canvas(backgrounds.pick(rng, size)), steel_colour(rng), np.divide(size, 2)
     _backdrop(canvas, rng, radius, steel)
     painted = []
-    if rng.random() < 1 / 12:
+    if (roll := rng.random()) < 0.05:
         draw_look_alike(canvas, rng, middle, rng.normal(0, 0.02), band_px)
+    elif roll < 0.11:
+        draw_verge(canvas, rng, backgrounds.pick(rng, size), middle, rng.normal(0, 0.02), band_px)
     else:
         if rng.random() < 0.12:
             # A neighbour at the strip's edge, whose own gaps must not be read.

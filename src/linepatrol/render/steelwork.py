@@ -57,6 +57,24 @@ def draw_bar(canvas: Canvas, rng: Rng, through_xy: Array, width_px: float, rgb: 
         canvas.tube(np.array([through_xy - way, through_xy + way]), 0.4 * width_px, rgb)
 
 
+def draw_verge(
+    canvas: Canvas, rng: Rng, texture_rgb: Array, centre_xy: Array, angle_rad: float, radius_px: float
+) -> None:
+    """A long ragged band of other ground, such as a hedge, a verge or a tree line. Its grain may run across it."""
+    canvas.next_layer()
+    width, height = canvas.size_wh
+    squeeze = log_uniform(rng, 1, 5)
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), -np.degrees(angle_rad), 1)
+    texture = cv2.resize(texture_rgb[: max(int(height / squeeze), 1)], (width, height))
+    texture = cv2.warpAffine(texture, turn, (width, height), borderMode=cv2.BORDER_REFLECT)
+    steps = np.arange(-(half := rng.uniform(3, 25)), half, 0.4)
+    roughness = rng.uniform(0, 0.25)
+    edges = [np.stack([side * steps, side * (1 + rng.normal(0, roughness, len(steps)))], axis=1) for side in (1, -1)]
+    frame = np.array([heading(angle_rad), quarter_turn(heading(angle_rad))]) * radius_px
+    canvas.plate(centre_xy + np.concatenate(edges) @ frame, np.array(cv2.mean(texture)[:3]) / 255)
+    cv2.copyTo(texture, (canvas.layers == canvas.layer).view(np.uint8), canvas.rgb)
+
+
 def draw_look_alike(canvas: Canvas, rng: Rng, centre_xy: Array, angle_rad: float, radius_px: float) -> None:
     """A fence, a ladder, a ribbed roof, a pipe or a row of blotches: long, and repeating or pale, but no string."""
     canvas.next_layer()

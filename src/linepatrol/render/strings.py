@@ -37,14 +37,17 @@ class StringDesign:
     """Whether sound units may differ: in colour, in width, or by a chip."""
 
     @classmethod
-    def random(cls, rng: Rng, damage_share: float) -> Self:
+    def random(cls, rng: Rng, damage_share: float, tilted_share: float = 0.5) -> Self:
         material = _MATERIALS[rng.choice(3, p=[0.53, 0.36, 0.11])]
         profile = random_profile(rng, material)
         discs = int(rng.integers(6, 18) if rng.random() < 0.55 else rng.integers(14, 34))
         if material == "composite":
             discs = int(rng.uniform(12, 45) / profile.pitch)
         tilt = np.radians(
-            rng.choice([rng.uniform(0, 22), rng.uniform(10, 58), rng.uniform(55, 76)], p=[0.42, 0.5, 0.08])
+            rng.choice(
+                [rng.uniform(0, 22), rng.uniform(10, 62), rng.uniform(55, 76)],
+                p=[0.92 - tilted_share, tilted_share, 0.08],
+            )
         )
         rows = int(rng.choice([1, 2, 3, 4], p=[0.645, 0.33, 0.01, 0.015]))
         discs = discs + 8 * (rows > 1 and discs < 12)
@@ -139,7 +142,7 @@ def draw_string(
     hardware = steel_colour(rng) if rng.random() < 0.35 else design.look.bare_cap_rgb * rng.uniform(0.75, 1.15)
     canvas.next_layer()
     for end, sign in ((0, -1), (-1, 1)):
-        clearance = steps[end] * (0.7 if design.look.material != "composite" else 0.5 + sign / 2)
+        clearance = steps[end] * (rng.uniform(0.65, 1) if design.look.material != "composite" else 0.5 + sign / 2)
         ends = centres[:, end] + sign * tangents[end] * clearance
         draw_fittings(canvas, rng, ends, sign * tangents[end], radii[end], hardware)
     behind = canvas.rgb.copy()
@@ -151,7 +154,7 @@ def draw_string(
             size = radii[end] * design.half_width**0.7
             draw_guard(canvas, rng, axis[end], sign * tangents[end], size, hardware * rng.uniform(0.5, 1.2))
 
-    if rng.random() < 0.1:  # Another string's ring or horn, in front of this one.
+    if rng.random() < 0.16:  # Another string's ring or horn, in front of this one.
         draw_guard(
             canvas,
             rng,
@@ -194,7 +197,8 @@ def _draw_units(
     for row, row_centres in enumerate(centres):
         layers.append(canvas.next_layer())
         order = range(-1, design.discs + 1)
-        for disc in order if design.tilt_rad > 0 else reversed(order):
+        # Side-on, each skirt goes over the next cap.
+        for disc in order if design.tilt_rad > 0.15 else reversed(order):
             if disc < 0:
                 if eye is not None:
                     canvas.stamp(eye, 2 * row_centres[0] - row_centres[1], tangents[0], radii[0])

@@ -42,7 +42,7 @@ class FinderSamples:
             )
         photo = self._real[pool][index]
         native = min(1024 / max(photo.frame.size_wh), 1)
-        centre, scale = rng.uniform(0.15, 0.85, size=2) * photo.frame.size_wh, native * log_uniform(rng, 0.45, 1.3)
+        centre, scale = rng.uniform(0.15, 0.85, size=2) * photo.frame.size_wh, native * log_uniform(rng, 0.28, 1.2)
         if photo.bands and rng.random() < 0.65:
             band = photo.bands[rng.integers(len(photo.bands))]
             scale = min(native * log_uniform(rng, 0.3, 1.3), rng.uniform(35, 62) / band.radius_px)

@@ -15,7 +15,7 @@ from linepatrol.insulators import curves
 from linepatrol.media import Frame, open_frame
 from linepatrol.render import camera
 from linepatrol.render.chance import Rng, heading, log_uniform, quarter_turn
-from linepatrol.results import MISSING_DISC
+from linepatrol.results import BROKEN_SHELL, MISSING_DISC
 from linepatrol.training.samples import RealPhoto, Sample, as_glass, choose_pool
 
 WINDOW_PX = 288
@@ -108,7 +108,7 @@ def _cut(rng: Rng, frame: Frame, band: Band, focus_xy: Array | None = None, reco
 
 def _focus(rng: Rng, band: Band, gaps_xy: Array, end_share: float) -> Array | None:
     """A gap or an end for the window to hold: they are a small part of a string, and the hard part."""
-    if len(gaps_xy) and rng.random() < 0.45:
+    if len(gaps_xy) and rng.random() < 0.4:
         return np.asarray(gaps_xy[rng.integers(len(gaps_xy))])
     if rng.random() < end_share:
         inset = min(2 * band.radius_px, band.length_px / 2)
@@ -117,7 +117,7 @@ def _focus(rng: Rng, band: Band, gaps_xy: Array, end_share: float) -> Array | No
 
 
 def _teach_nothing_here(sample: Sample) -> Sample:
-    for name in ("string", *(f"{row}_{curve}" for row in curves.ROWS for curve in ("disc", "gap"))):
+    for name in ("string", "composite", *(f"{row}_{curve}" for row in curves.ROWS for curve in ("disc", "gap"))):
         sample.teach(name, 0.0)
     return sample
 
@@ -157,6 +157,11 @@ def _real(rng: Rng, photo: RealPhoto, band: Band) -> Sample:
         if abs(y0 + y1 - curves.STRIP_HEIGHT) < curves.STRIP_HEIGHT:
             off_centre = np.abs(_XS - (x0 + x1) / 2) / abs(x1 - x0)
             target[off_centre < 0.1], weight[(off_centre >= 0.1) & (off_centre < 0.6)] = 1, 0
+    for corners in np.array(photo.labels.boxes_of(BROKEN_SHELL)).reshape(-1, 2, 2):
+        # Public labels call a shell broken whether a chip or all of it is gone.
+        weight[np.abs(_XS - window.place(corners)[:, 0].mean()) < curves.STRIP_RADIUS] = 0
+    # Real strings carry no such label, but few are composite, and calling one so would excuse it from the count.
+    sample.teach("composite", 0.0, 0.2 * inside * bool(photo.bands))
     for row in curves.ROWS:
         sample.teach(f"{row}_gap", target, weight)
         sample.teach(f"{row}_disc", 0.0, depth < -18)
@@ -172,7 +177,7 @@ def _rendered(rng: Rng, photo: LabelledPhoto) -> Sample:
         )
     string = photo.strings[0]
     gaps = [disc[:2] for row in string.rows for disc in row if disc.missing]
-    window = _cut(rng, frame, string.band, _focus(rng, string.band, np.array(gaps), end_share=0.5))
+    window = _cut(rng, frame, string.band, _focus(rng, string.band, np.array(gaps), end_share=0.65))
     _teach_string(window, string, photo.blur_px)
     return window.sample
 
@@ -183,12 +188,13 @@ def _teach_string(window: _Window, string: StringLabel, blur_px: float) -> None:
     inside = (np.minimum(_XS - start, end - _XS) > 0) & window.shown
     rows = [np.array(row, dtype=float) for row in string.rows]
     # Half a pixel is the blur of sampling itself.
-    smear = np.hypot(blur_px, 0.5) / np.hypot(*np.diff(rows[0][:, :2], axis=0).T).mean()
+    spacing = np.hypot(*np.diff(rows[0][:, :2], axis=0).T).mean()
+    smear = np.hypot(blur_px, 0.5) / (min(spacing, 0.6 * rows[0][0, 2]) if string.composite else spacing)
     blurred = np.interp(smear, [_BLURRED_FROM, _BLURRED_AT], [0, 1])
     end_on = np.interp(string.tilt_deg, [_END_ON_FROM_DEG, _END_ON_AT_DEG], [0, 1])
     sample.teach("string", inside, 1 - blurred * inside)
     sample.teach("composite", string.composite, inside * (1 - blurred))
-    sample.teach("blurred", blurred, inside * (not string.composite))
+    sample.teach("blurred", blurred, inside)
     sample.teach("end_on", end_on, inside)
     sample.teach("crowded", len(rows) > 2, inside)
     sample.teach("disc_radius", rows[0][:, 2].mean() * window.strip.scale / curves.STRIP_RADIUS, inside)
