@@ -29,8 +29,9 @@ def test_strips(scores):
 
 
 @pytest.mark.parametrize(("name", "assessed"), [("cplid", 0.7), ("porcelain", 0.85)])
-def test_sound_strings(scores, name, assessed):
+def test_labelled_strings(scores, name, assessed):
     found = scores(name)
     assert found["string"]["assessed"] >= assessed
-    assert found["missing_disc"]["per_100_photos"] <= 10
+    if name == "cplid":  # Some shells in porcelain are really gone, and labelled as broken.
+        assert found["missing_disc"]["per_100_photos"] <= 10
     assert scores(name, "--min-confidence", 0.01)["string"]["ap50"] >= 0.9

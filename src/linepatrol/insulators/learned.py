@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from linepatrol.geometry import Array, Found, iou
+from linepatrol.geometry import Array, Found, Strip, iou
 from linepatrol.insulators import curves
 from linepatrol.insulators.reading import (
     BLURRED,
@@ -24,8 +24,12 @@ from linepatrol.insulators.rows import read_row
 from linepatrol.media import Frame
 from linepatrol.runtime import Model
 
+Curves = dict[str, Array]
+
 _ROW_CURVES = ("disc", "gap", "hidden", "offset")
 _MIN_ROW_DISTANCE = 0.5  # In disc radii. The renderer's closest twins are this far apart.
+_SURELY_COMPOSITE = 0.8  # High, because a composite string is excused from the count.
+_SECOND_LOOK_FROM = 0.15
 
 
 class LearnedReader:
@@ -37,7 +41,7 @@ class LearnedReader:
         if 2 * band.radius_px < MIN_DISC_DIAMETER_PX:
             return Reading(band, [RowReading(reason=TOO_SMALL)])
         strip = strip_along(band)
-        outputs = {name: curve[0] for name, curve in self._model(frame.straighten(strip)).items()}
+        outputs = self._curves(frame.straighten(strip))
         start, end = strip.from_photo(band.axis_xy[[0, -1]])[:, 0] / curves.STRIDE
         span = slice(int(start), int(end) + 1)
         likeness = float(outputs["string"][span].mean())
@@ -49,11 +53,14 @@ class LearnedReader:
         disc_radius = max(typical("disc_radius"), 0.15) * curves.STRIP_RADIUS
         if 2 * disc_radius / strip.scale < MIN_DISC_DIAMETER_PX:
             return Reading(band, [RowReading(reason=TOO_SMALL)], likeness)
-        rows = [read_row(row, on_string, disc_radius, self.threshold) for row in _rows(outputs, on_string, disc_radius)]
+        rows = [
+            read_row(_within_photo(row, on_string, strip, frame.size_wh), on_string, disc_radius, self.threshold)
+            for row in _rows(outputs, on_string, disc_radius)
+        ]
         if len(rows) == 2:
-            rows = [self._without_echoes(*rows), self._without_echoes(*reversed(rows))]
-        damaged = any(gap.confidence >= self.threshold for row in rows for gap in row.gaps)
-        composite = typical("composite") > 0.5 and not damaged
+            rows = [self._without_echoes(rows[0], rows[1]), self._without_echoes(rows[1], rows[0])]
+        suspect = any(gap.confidence >= _SECOND_LOOK_FROM for row in rows for gap in row.gaps)
+        composite = min(typical("composite"), likeness) > _SURELY_COMPOSITE and not suspect
         if composite:
             rows = [replace(row, discs=None, reason=HIDDEN if row.reason == HIDDEN else None) for row in rows]
         for name, reason in (("crowded", CROWDED), ("blurred", BLURRED), ("end_on", END_ON)):
@@ -62,6 +69,14 @@ class LearnedReader:
         if likeness < 0.5:
             rows = [replace(row, discs=None, reason=row.reason or UNCOUNTED) for row in rows]
         return Reading(band, rows, likeness, composite)
+
+    def _curves(self, pixels: Array) -> Curves:
+        """Where there may be a gap, the mean of two looks, the second in a mirror. Chance errors seldom repeat."""
+        first = {name: curve[0] for name, curve in self._model(pixels).items()}
+        if max(first[f"{row}_gap"].max() for row in curves.ROWS) < _SECOND_LOOK_FROM:
+            return first
+        second = self._model(np.ascontiguousarray(pixels[:, ::-1]))
+        return {name: (curve + second[name][0, ::-1]) / 2 for name, curve in first.items()}
 
     def _without_echoes(self, row: RowReading, twin: RowReading) -> RowReading:
         """Where twins overlap in the picture, a gap in one shows in the curves of both. It goes to the surer."""
@@ -87,9 +102,19 @@ def _own_stretch(string: Array, span: slice) -> Array:
     return np.asarray((places >= own[0]) & (places <= own[-1]))
 
 
-def _rows(outputs: dict[str, Array], on_string: Array, disc_radius: float) -> list[dict[str, Array]]:
+def _rows(outputs: Curves, on_string: Array, disc_radius: float) -> list[Curves]:
     upper, lower = ({name: outputs[f"{row}_{name}"] for name in _ROW_CURVES} for row in curves.ROWS)
     distance = np.median((lower["offset"] - upper["offset"])[on_string]) * curves.STRIP_RADIUS
     if distance > _MIN_ROW_DISTANCE * disc_radius:
         return [upper, lower]
     return [{name: (upper[name] + lower[name]) / 2 for name in _ROW_CURVES}]
+
+
+def _within_photo(row: Curves, on_string: Array, strip: Strip, size_wh: tuple[int, int]) -> Curves:
+    """A cap outside the picture is no gap. A row that runs along the picture's edge for long counts as hidden."""
+    xs = (np.arange(len(on_string)) + 0.5) * curves.STRIDE
+    points = strip.to_photo(np.stack([xs, curves.STRIP_HEIGHT / 2 + curves.STRIP_RADIUS * row["offset"]], axis=1))
+    margin = 0.3 * strip.band.radius_px
+    outside = ((points < margin) | (points > np.subtract(size_wh, margin))).any(axis=1)
+    skirting = (outside & on_string).sum() * curves.STRIDE > 4 * curves.STRIP_RADIUS
+    return row | {"gap": row["gap"] * ~outside, "hidden": np.maximum(row["hidden"], outside & skirting)}

@@ -45,8 +45,8 @@ class Reading:
     band: Band
     """As the reader took it; `strip_along` gives its strip."""
     rows: list[RowReading]
-    likeness: float = 1.0
-    """How much it looks like a string from close by."""
+    likeness: float | None = None
+    """How much it looks like a string from close by, if the reader can tell."""
     composite: bool = False
 
 

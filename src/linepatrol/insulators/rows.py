@@ -9,8 +9,9 @@ from linepatrol.insulators import curves
 from linepatrol.insulators.reading import HIDDEN, UNCLEAR, UNCOUNTED, Gap, RowReading
 
 _MIN_DISC = 0.3
+_MIN_RIPPLE = 0.15
 _MIN_GAP = 0.01
-_DOUBT = 0.6  # A gap that reaches this share of the threshold is not reported, but its row is not sound either.
+_DOUBT = 0.4  # A gap between this and the threshold is not reported, but its row is not sound either.
 
 
 def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, threshold: float) -> RowReading:
@@ -44,11 +45,13 @@ def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, thresh
     reason = None
     if ((row["hidden"] > 0.5) & on_string).sum() > 0.6 * pitch:
         reason = HIDDEN
-    elif len(units) < 2 or _unread_ends(units, on_string, pitch, disc_radius):
-        reason = UNCOUNTED
-    elif any(_DOUBT * threshold <= gap.confidence < threshold for gap in gaps) or _no_sign_of_disc(
-        row["disc"], implied, pitch
+    elif (
+        len(units) < 2
+        or _ripple(row["disc"], discs) < _MIN_RIPPLE
+        or _unread_ends(units, on_string, pitch, disc_radius)
     ):
+        reason = UNCOUNTED
+    elif any(_DOUBT <= gap.confidence < threshold for gap in gaps) or _no_sign_of_disc(row["disc"], implied, pitch):
         reason = UNCLEAR
     return RowReading(
         len(units) if len(units) > 1 else None, gaps, reason, {name: row[name] for name in ("disc", "gap")}
@@ -94,6 +97,14 @@ def _filled(units: Array, pitch: float) -> tuple[Array, Array]:
         nearby = np.clip(np.median(spacings[max(index - 3, 0) : index + 4]), 0.7 * pitch, 1.3 * pitch)
         filled += list(np.linspace(before, after, max(int((after - before) / nearby + 0.4), 1) + 1)[1:])
     return np.array(filled), np.setdiff1d(filled, units)
+
+
+def _ripple(disc: Array, discs: Array) -> float:
+    """How far the curve falls between discs. Unable to place them, the network draws a level line at their mean."""
+    xs = np.arange(len(disc)) + 0.5
+    if len(discs) < 2:
+        return 0.0
+    return float(np.median(np.interp(discs, xs, disc)) - np.median(np.interp((discs[1:] + discs[:-1]) / 2, xs, disc)))
 
 
 def _no_sign_of_disc(disc: Array, places: Array, pitch: float) -> bool:

@@ -15,12 +15,13 @@ def assess_strings(
     strings: list[StringResult] = []
     findings: list[Finding] = []
     for string in found:
-        if string.confidence < thresholds[STRING]:
+        if string.confidence < thresholds[STRING] ** 2:
             continue
         reading = reader.read(
             frame, string, [other for other in found if other is not string and other.confidence > 0.5]
         )
-        confidence = string.confidence * (0.5 + 0.5 * reading.likeness)
+        # The reader sees more detail than the finder did, so its opinion counts twice.
+        confidence = string.confidence if reading.likeness is None else string.confidence**0.5 * reading.likeness
         if confidence >= thresholds[STRING]:
             findings += _findings(reading, len(strings), thresholds[MISSING_DISC], frame.size_wh)
             strings.append(_string_result(string, reading, confidence, frame.size_wh))
