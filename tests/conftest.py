@@ -59,7 +59,8 @@ def string_photo():
         blur=0.7,
         size=(1200, 900),
         bar_px=0,
-        seed=3,
+        seed=11,
+        ground=None,
     ):
         rng = np.random.default_rng(seed)
         shell = np.array([0.5, 0.78, 0.74] if material == "glass" else [0.55, 0.25, 0.2])
@@ -67,7 +68,10 @@ def string_photo():
         offsets = np.outer(np.arange(rows) - (rows - 1) / 2, (0, 2.6))
         profile = random_profile(rng, material)
         design = StringDesign(look, profile, discs, frozenset(missing), np.radians(tilt_deg), offsets, sag)
-        canvas, middle = Canvas(land(rng, size)), np.divide(size, 2)
+        canvas, middle = (
+            Canvas(land(rng, size) if ground is None else np.full((*size[::-1], 3), ground, np.uint8)),
+            np.divide(size, 2),
+        )
         painted = draw_string(canvas, rng, design, middle, np.radians(angle_deg), radius)
         if bar_px:
             canvas.next_layer()

@@ -112,7 +112,7 @@ def test_a_path_an_image_and_an_array_agree(inspector, string_photo, tmp_path):
 @pytest.mark.parametrize("method", ["learned", "classic"])
 @pytest.mark.parametrize("standing", [False, True])
 def test_strips(string_photo, method, standing):
-    scene = string_photo([(0, 11)], "porcelain", discs=30, angle_deg=0, tilt_deg=0, radius=14)
+    scene = string_photo([(0, 11)], "porcelain", discs=30, angle_deg=0, tilt_deg=0, radius=14, ground=235)
     x0, y0, x1, y1 = map(int, only(true_boxes(scene, "string")))
     strip = scene.rgb[y0 - 1 : y1 + 1, x0:x1]
     finding = only(Inspector(strips=True, method=method).inspect(strip.swapaxes(0, 1) if standing else strip).findings)
@@ -120,7 +120,7 @@ def test_strips(string_photo, method, standing):
 
 
 def test_the_classic_method_runs_behind_the_finder(string_photo):
-    scene = string_photo([(0, 11)], "porcelain", discs=30, tilt_deg=0, radius=14)
+    scene = string_photo([(0, 11)], "porcelain", discs=30, tilt_deg=0, radius=14, ground=235)
     assert holds(only(Inspector(method="classic").inspect(scene.rgb).findings).box, scene.strings[0].rows[0][11])
     assert not Inspector(method="classic", anomaly_threshold=2.6).inspect(scene.rgb).findings
 

@@ -1,7 +1,7 @@
 """The defect curve of "Detection of Missing Insulators in High-Voltage Transmission Lines Using UAV Images".
 
 Sections 3.2, 3.3 and 4.4.2 give the steps. They give no σ, kernel size or filter constant;
-ours suit a string 48 px wide.
+ours suit a string 48 px wide, and were chosen on training strips.
 """
 
 from itertools import pairwise
@@ -10,13 +10,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from linepatrol.geometry import Array, find_peaks
+from linepatrol.geometry import Array
 
 PATCHES, PATCH_SHARE, IGNORED_SHARE = 4, 0.3, 0.05
 _SIGMA_PX = 1.2
 _KERNEL = np.ones((3, 3), dtype=np.uint8)
 _LOW_PASS = 0.45
-_LARGE_PEAK = 0.6  # Of the median peak's height above the median trough.
+_MIN_SWING = 0.4  # Of the curve's range.
+_LARGE_PEAK = 0.75  # Of the median peak's size.
 
 
 class Anomaly(NamedTuple):
@@ -75,15 +76,17 @@ def _low_pass(curve: Array) -> Array:
 
 
 def _extrema(curve: Array) -> Array:
-    """Inner maxima, one for each swing above the curve's middle; ripples on a slope or in a trough are not peaks."""
-    low, high = np.percentile(curve, [10, 90])
-    middle = (low + high) / 2
-    peaks = find_peaks(curve, middle, 2)
-    peaks = peaks[(peaks > 0) & (peaks < len(curve) - 1)]
-    swings = np.cumsum(curve < middle - 0.05 * (high - low))[peaks]
-    return np.array(
-        [peaks[swings == swing][curve[peaks[swings == swing]].argmax()] for swing in np.unique(swings)], dtype=int
-    )
+    """Maxima where the trend turns. A rise or a fall counts once it is longer than the burrs that the filter leaves."""
+    swing = max(_MIN_SWING * float(np.subtract(*np.percentile(curve, [90, 10]))), 0.01)
+    values, peaks, rising, turn = curve.tolist(), [], False, 0
+    for index, value in enumerate(values):
+        onward = (value - values[turn]) * (1 if rising else -1)
+        if onward > 0:
+            turn = index
+        elif onward < -swing:
+            peaks += [turn] * rising
+            rising, turn = not rising, index
+    return np.array(peaks, dtype=int)
 
 
 def _anomalies(curve: Array, threshold: float) -> list[Anomaly] | None:
@@ -91,16 +94,18 @@ def _anomalies(curve: Array, threshold: float) -> list[Anomaly] | None:
     peaks, troughs = _extrema(curve), _extrema(-curve)
     if min(len(peaks), len(troughs) + 1) < 3:
         return None
-    floor = np.median(curve[troughs])
-    large = peaks[curve[peaks] - floor >= _LARGE_PEAK * (np.median(curve[peaks]) - floor)]
+    # A peak's size is its rise above the higher of the valleys beside it.
+    valleys = np.minimum.reduceat(curve, np.concatenate([[0], peaks]))
+    sizes = curve[peaks] - np.maximum(valleys[:-1], valleys[1:])
+    large = set(peaks[sizes >= _LARGE_PEAK * np.median(sizes)])
     pitch, anomalies = np.median(np.diff(peaks)), []
     for places in (peaks, troughs):
         scores = np.diff(places) / np.median(np.diff(places))
         for index in np.flatnonzero(scores > threshold):
             # A long spacing of troughs spans a sound disc and part of the gap: take the widest peak interval it meets.
-            sides = [(a, b) for a, b in pairwise(large) if a < places[index + 1] and b > places[index]]
+            sides = [(a, b) for a, b in pairwise(peaks) if a < places[index + 1] and b > places[index]]
             start, end = max(sides, key=lambda side: side[1] - side[0], default=(0, 0))
-            if end - start > threshold * pitch:
+            if end - start > threshold * pitch and {start, end} <= large:
                 anomalies.append(Anomaly(start, end, float((end - start) / pitch)))
     return anomalies
 

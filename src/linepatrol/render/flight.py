@@ -66,9 +66,13 @@ def render_flight(folder: Path, seed: int = 0) -> list[LabelledPhoto]:
 
 def _photograph(tower: _Tower, seed: list[int], roll_rad: float, tilt_deg: float, zoom: float) -> Scene:
     rng = np.random.default_rng(seed)
-    look = replace(Look.random(rng, tower.material), shell_rgb=np.array(tower.shell_rgb), sun=0.5, ambient=0.8)
-    profile = random_profile(rng, tower.material)
-    canvas = Canvas(land(rng, _SIZE_WH))
+    look = replace(Look.random(rng, tower.material), shell_rgb=np.array(tower.shell_rgb), sun=0.55, ambient=0.9)
+    look = replace(look, opacity=max(look.opacity, 0.8))
+    # The commonest units are spaced a little over their radius: 146 mm on a 255 mm shell.
+    while not 1.05 < (profile := random_profile(rng, tower.material)).pitch < 1.25:
+        pass
+    field = land(rng, _SIZE_WH)
+    canvas = Canvas(cv2.addWeighted(field, 0.55, np.full_like(field, (92, 108, 62)), 0.45, 0))
     frame = np.array([heading(roll_rad), heading(roll_rad + np.pi / 2)]) * zoom
 
     def at(x: float, y: float) -> Array:
