@@ -92,7 +92,7 @@ def test_a_string_that_leaves_the_picture_says_so(inspector, string_photo):
     assert only(inspector.inspect(rgb[:, :660]).strings).cut_off
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 2000), (2000, 3), (480, 640)])
+@pytest.mark.parametrize("shape", [(1, 2), (3, 2000), (2000, 3), (12, 20_000), (200, 640)])
 @pytest.mark.parametrize("settings", [{}, {"strips": True}, {"strips": True, "method": "classic"}])
 def test_blank_pictures_hold_nothing_sound(shape, settings):
     result = Inspector(**settings).inspect(np.full((*shape, 3), 128, np.uint8))
@@ -131,8 +131,20 @@ def test_min_confidence_replaces_the_thresholds(inspector, flight):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"method": "magic"}, {"min_confidence": 50}, {"anomaly_threshold": 1.3}, {"engine": "x"}]
+    "settings",
+    [{"method": "magic"}, {"min_confidence": 50}, {"anomaly_threshold": 1.3}, {"engine": "x"}, {"threads": 0}],
 )
 def test_wrong_settings_are_refused(settings):
     with pytest.raises(LinepatrolError):
         Inspector(**settings)
+
+
+@pytest.mark.parametrize("source", [None, b"bytes", Image.new("RGB", (0, 0)), "nowhere.jpg"])
+def test_what_is_no_photo_is_refused(inspector, source):
+    with pytest.raises(LinepatrolError):
+        inspector.inspect(source)
+
+
+def test_an_ordinary_photo_is_not_taken_for_a_strip(flight):
+    with pytest.raises(LinepatrolError, match="not a straightened string"):
+        Inspector(strips=True).inspect(flight[0].image)

@@ -13,10 +13,25 @@ Status = Literal["inspected", "skipped", "failed"]
 STRING = "string"
 MISSING_DISC = "missing_disc"
 BROKEN_SHELL = "broken_shell"
+STOPPED = "the run was stopped before this file"
 
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+class Settings(Record):
+    """What an inspector was asked to do, as far as it bears on reading its results."""
+
+    method: Literal["learned", "classic"]
+    models: str
+    """The pack folder's name, or "shipped"."""
+    strips: bool
+    threshold: float
+    """The confidence from which a gap counts by default."""
+    min_confidence: float
+    """The confidence from which a gap was reported."""
+    anomaly_threshold: float | None
 
 
 class Position(Record):

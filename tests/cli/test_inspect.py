@@ -87,3 +87,31 @@ def test_the_report_is_written_again_without_the_photos(cli, card, tmp_path):
     (out / "report.html").unlink()
     assert cli("report", out).exit_code == 0
     assert (out / "report.html").read_bytes() == first
+
+
+def test_a_new_run_sets_the_last_one_aside_whole(cli, card, tmp_path):
+    cli("inspect", card, "--out", out := tmp_path / "out")
+    first = results(out)
+    (empty := tmp_path / "empty.jpg").touch()
+    assert "linepatrol-previous" in cli("inspect", empty, "--out", out).output
+    assert results(previous := out / "linepatrol-previous") == first
+    assert (previous / first["100MEDIA/good.JPG"]["preview"]).is_file()
+    assert cli("inspect", previous, "--out", out).exit_code == 2
+
+
+def test_a_killed_run_does_not_read_as_complete(cli, flight, tmp_path):
+    cli("inspect", flight[0].image.parent, "--out", tmp_path)
+    assert "did not finish" not in (tmp_path / "report.html").read_text("utf-8")
+    lines = (tmp_path / "results.jsonl").read_bytes().splitlines(keepends=True)
+    (tmp_path / "results.jsonl").write_bytes(b"".join(lines[:3])[:-200])
+    assert cli("report", tmp_path).exit_code == 0
+    assert "did not finish.</b> 4 of its 6 files" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [(["--min-confidence", 1], "may have been left out"), (["--method", "classic"], "Classic method")],
+)
+def test_the_report_names_settings_that_hide_findings(cli, card, tmp_path, options, warning):
+    cli("inspect", card, "--out", tmp_path / "out", *options)
+    assert warning in (tmp_path / "out/report.html").read_text("utf-8")

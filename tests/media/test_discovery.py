@@ -24,7 +24,7 @@ def test_every_file_on_a_card_is_listed(tmp_path):
         "101/._DJI_1.JPG": "a macOS metadata file",
         "101/DJI_1.DNG": "raw photos are not supported; export as JPEG",
         "опора.png": None,
-        "Thumbs.db": "not a photo",
+        "Thumbs.db": "not named as a photo",
     }
 
 

@@ -42,8 +42,9 @@ def test_other_pixel_formats(tmp_path, picture, mode, suffix):
     assert difference(open_frame(file), converted.convert("RGB")) < 2
 
 
-def test_sixteen_bit_grey_is_not_clipped(tmp_path, picture):
-    Image.fromarray(np.asarray(picture.convert("L")).astype(np.uint16) * 257).save(file := tmp_path / "a.png")
+@pytest.mark.parametrize("factor", [257, 16])
+def test_sixteen_bit_grey_is_neither_clipped_nor_dark(tmp_path, picture, factor):
+    Image.fromarray(np.asarray(picture.convert("L")).astype(np.uint16) * factor).save(file := tmp_path / "a.png")
     assert difference(open_frame(file), picture.convert("L").convert("RGB")) == 0
 
 

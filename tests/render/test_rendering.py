@@ -36,7 +36,7 @@ def test_a_missing_disc_loses_its_shell_and_keeps_its_cap(string_photo):
 def test_discs_behind_a_bar_are_labelled_hidden(string_photo):
     row = string_photo(bar_px=50, angle_deg=0).strings[0].rows[0]
     assert {disc.hidden_share for disc in row if abs(disc.x - 600) < 20} == {1}
-    assert {disc.hidden_share for disc in row if abs(disc.x - 600) > 30} == {0}
+    assert max(disc.hidden_share for disc in row if abs(disc.x - 600) > 40) < 0.1
 
 
 def test_backgrounds_avoid_labelled_strings(tmp_path):

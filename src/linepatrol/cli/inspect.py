@@ -30,10 +30,8 @@ class Engine(StrEnum):
 
 
 def inspect(
-    paths: Annotated[
-        list[Path], typer.Argument(help="Photos, and folders to search.", metavar="PATH...", readable=False)
-    ],
-    out: Annotated[Path, typer.Option(help="Where results go. Those of an earlier run there are replaced.")],
+    paths: Annotated[list[Path], typer.Argument(help="Photos, and folders to search.", readable=False)],
+    out: Annotated[Path, typer.Option(help="Where results go. An earlier run there is set aside.")],
     only: Annotated[
         Part | None, typer.Option(help="Look at one part of the line. Only insulators have models.")
     ] = None,
@@ -54,7 +52,7 @@ def inspect(
     from linepatrol.inspector import Inspector
     from linepatrol.reports import write_report
     from linepatrol.runs import default_threads, inspect_files, list_inputs
-    from linepatrol.survey import Survey
+    from linepatrol.survey.store import PREVIOUS, Survey
 
     started, survey = time.monotonic(), Survey(out)
     with console.plain_errors():
@@ -70,6 +68,8 @@ def inspect(
             engine=engine,
             threads=min(threads or default_threads(), len(inputs)),
         )
+        if survey.results_file.exists():
+            console.out.print(f"Earlier results are moved to {out / PREVIOUS}, and kept until the next run.")
         try:
             with console.progress_bar() as bar:
                 task = bar.add_task("Inspecting", total=len(inputs))

@@ -38,5 +38,5 @@ def train(
         state = train(
             settings.model_copy(update={"steps": steps or settings.steps}), data, out, minutes, start_from, show
         )
-    console.out.print(f"Trained the {settings.stage} for {state.step:,} steps. Pack: {out}")
+    console.out.print(f"The {settings.stage} in {out} has had its {state.step:,} steps.")
     console.out.print(f"Loss curves: {out / 'training' / settings.stage / 'losses.png'}")

@@ -53,8 +53,9 @@ def trace_bands(outputs: dict[str, Array]) -> list[Trace]:
 
 
 def _grow(cells: _Cells, seed: int) -> tuple[Band, Array]:
-    members = np.array([seed])
-    band = _fit(cells, members)
+    members, radius = np.array([seed]), cells.radii_px[seed]
+    reach = radius * np.sqrt(cells.doubled[seed]) * np.array([-1, 1])
+    band = Band(cells.points_xy[seed] + np.stack([reach.real, reach.imag], axis=1), np.full(2, radius))
     for _ in range(8):
         along, across = band.locate(cells.points_xy)
         _, tangents, radii = band.at(along)
@@ -71,7 +72,7 @@ def _grow(cells: _Cells, seed: int) -> tuple[Band, Array]:
         run = agree[runs == runs[np.abs(along[agree] - along[seed]).argmin()]]
         strong = along[run[cells.heat[run] >= 0.4 * cells.heat[run].max()]]
         run = run[(along[run] >= strong[0]) & (along[run] <= strong[-1])]
-        settled, members = abs(len(run) - len(members)) <= 0.02 * len(members), run
+        settled, members = abs(len(run) - len(members)) <= 0.03 * len(members), run
         band = _fit(cells, members)
         if settled:
             break

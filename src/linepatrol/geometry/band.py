@@ -10,6 +10,7 @@ import numpy as np
 from linepatrol.geometry.boxes import Array
 
 AXIS_POINTS = 13
+_POWERS = np.vander(np.linspace(-1, 1, AXIS_POINTS), 3, increasing=True)
 # A band shorter than this many radii shows too little of its sag and taper to fit them.
 _MIN_RADII_TO_BEND = 9
 
@@ -31,17 +32,16 @@ class Band:
         normal = np.array([-direction_xy[1], direction_xy[0]])
         along, across = points_xy @ direction_xy, points_xy @ normal
         middle, half = (along.max() + along.min()) / 2, max(np.ptp(along) / 2, 0.5)
-        radius = float(np.average(radii_px, weights=weights))
+        radius = float(radii_px @ weights / weights.sum())
         degree = 2 if 2 * half > _MIN_RADII_TO_BEND * radius else int(half > radius)
         basis = np.vander((along - middle) / half, degree + 1, increasing=True)
         weighted = basis.T * weights
         gram = weighted @ basis + 1e-6 * np.eye(degree + 1)
-        steps = np.linspace(-1, 1, AXIS_POINTS)
-        sampled = np.vander(steps, degree + 1, increasing=True)
+        sampled = _POWERS[:, : degree + 1]
         offsets = sampled @ np.linalg.solve(gram, weighted @ across)
         terms = max(degree, 1)
         radii = sampled[:, :terms] @ np.linalg.solve(gram[:terms, :terms], weighted[:terms] @ radii_px)
-        axis = np.outer(middle + half * steps, direction_xy) + np.outer(offsets, normal)
+        axis = np.outer(middle + half * _POWERS[:, 1], direction_xy) + np.outer(offsets, normal)
         return cls(axis, np.clip(radii, 0.6 * radius, 1.6 * radius))
 
     @classmethod
@@ -69,7 +69,7 @@ class Band:
     @cached_property
     def stations_px(self) -> Array:
         """Distance of each axis point from the first, along the axis."""
-        return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(self.axis_xy, axis=0).T))])
+        return np.concatenate([[0.0], np.abs(self._points[1:] - self._points[:-1]).cumsum()])
 
     @property
     def length_px(self) -> float:
@@ -81,23 +81,37 @@ class Band:
 
     @cached_property
     def tangents_xy(self) -> Array:
-        steps = np.gradient(self.axis_xy, axis=0)
-        return np.asarray(steps / np.maximum(np.hypot(*steps.T), 1e-9)[:, None])
+        return _as_points(self._tangents)
+
+    @cached_property
+    def _points(self) -> Array:
+        """The axis as complex numbers, which halves the NumPy calls on the hottest path."""
+        return _as_complex(self.axis_xy)
+
+    @cached_property
+    def _tangents(self) -> Array:
+        points = self._points
+        steps = np.concatenate([points[1:], points[-1:]]) - np.concatenate([points[:1], points[:-1]])
+        return np.asarray(steps / np.maximum(np.abs(steps), 1e-9))
+
+    def _at(self, stations_px: Array) -> tuple[Array, Array]:
+        known = self.stations_px
+        tangents = np.interp(stations_px, known, self._tangents)
+        beyond = stations_px - np.minimum(np.maximum(stations_px, 0), known[-1])
+        return np.interp(stations_px, known, self._points) + beyond * tangents, tangents
 
     def at(self, stations_px: Array) -> tuple[Array, Array, Array]:
         """Points, unit tangents and radii at distances along the axis, which runs straight on past its ends."""
-        columns = (*self.axis_xy.T, *self.tangents_xy.T, self.radii_px)
-        values = np.stack([np.interp(stations_px, self.stations_px, column) for column in columns], axis=1)
-        beyond = stations_px - np.clip(stations_px, 0, self.length_px)
-        return values[:, :2] + beyond[:, None] * values[:, 2:4], values[:, 2:4], values[:, 4]
+        points, tangents = self._at(stations_px)
+        return _as_points(points), _as_points(tangents), np.interp(stations_px, self.stations_px, self.radii_px)
 
     def locate(self, points_xy: Array) -> tuple[Array, Array]:
         """Each point's distance along the axis, and its signed distance from it."""
-        chord = self.axis_xy[-1] - self.axis_xy[0]
-        guess = np.interp(points_xy @ chord, self.axis_xy @ chord, self.stations_px)
-        centres, tangents, _ = self.at(guess)
-        dx, dy = (points_xy - centres).T
-        return guess + dx * tangents[:, 0] + dy * tangents[:, 1], dy * tangents[:, 0] - dx * tangents[:, 1]
+        points, chord = _as_complex(points_xy), (self._points[-1] - self._points[0]).conjugate()
+        guess = np.interp((points * chord).real, (self._points * chord).real, self.stations_px)
+        centres, tangents = self._at(guess)
+        offsets = (points - centres) * tangents.conjugate()
+        return guess + offsets.real, offsets.imag
 
     def covers(self, points_xy: Array) -> Array:
         along, across = self.locate(points_xy)
@@ -121,3 +135,11 @@ class Band:
     def polygon(self, widen: float = 1.0) -> Array:
         sideways = self.tangents_xy[:, ::-1] * [-1, 1] * (widen * self.radii_px)[:, None]
         return np.concatenate([self.axis_xy + sideways, (self.axis_xy - sideways)[::-1]])
+
+
+def _as_complex(points_xy: Array) -> Array:
+    return np.ascontiguousarray(points_xy, dtype=np.float64).view(np.complex128)[:, 0]
+
+
+def _as_points(numbers: Array) -> Array:
+    return numbers.view(np.float64).reshape(-1, 2)

@@ -9,16 +9,15 @@ from linepatrol.geometry import Array, Band, Found, Strip
 from linepatrol.insulators import curves
 from linepatrol.insulators.defect_curve import Anomaly, DefectCurve, defect_curve
 from linepatrol.insulators.reading import (
-    END_ON,
     HIDDEN,
-    MIN_DISC_DIAMETER_PX,
-    TOO_SMALL,
+    STUBBY,
     UNCOUNTED,
     Gap,
     Reading,
     RowReading,
     from_disc_one,
     strip_along,
+    why_unreadable,
 )
 from linepatrol.media import Frame
 
@@ -80,10 +79,10 @@ def _bounding_rectangle(string: Found) -> Band:
 
 def _why_deferred(band: Band, others: Sequence[Found]) -> str | None:
     """Section 3.1.4, by its prose: equations 7 and 8 as printed would keep the small strings."""
-    if 2 * band.radius_px < MIN_DISC_DIAMETER_PX:
-        return TOO_SMALL
+    if reason := why_unreadable(band):
+        return reason
     if band.length_px < _MIN_ASPECT * 2 * band.radius_px:
-        return END_ON
+        return STUBBY
     points = band.at(np.arange(0, band.length_px, band.radius_px))[0]
     return HIDDEN if any(other.band.covers(points).any() for other in others) else None
 

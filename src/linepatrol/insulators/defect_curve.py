@@ -53,9 +53,9 @@ def defect_curve(grey: Array, mask: Array, anomaly_threshold: float) -> DefectCu
         curve = _low_pass(_string_pixels(grey[patch], mask[patch]).mean(axis=0))
         total[start : start + length] += curve
         overlaps[start : start + length] += 1
-        found = _anomalies(curve[ignored : length - ignored], anomaly_threshold)
+        found = _anomalies(curve, ignored, anomaly_threshold)
         judged &= found is not None
-        anomalies += [Anomaly(a + start + ignored, b + start + ignored, score) for a, b, score in found or []]
+        anomalies += [Anomaly(a + start, b + start, score) for a, b, score in found or []]
     values = total / np.maximum(overlaps, 1)
     return DefectCurve(values, _extrema(values), _merged(anomalies), judged)
 
@@ -89,9 +89,9 @@ def _extrema(curve: Array) -> Array:
     return np.array(peaks, dtype=int)
 
 
-def _anomalies(curve: Array, threshold: float) -> list[Anomaly] | None:
+def _anomalies(curve: Array, ignored: int, threshold: float) -> list[Anomaly] | None:
     """Spacings of peaks, and of troughs, that are too long and have a large peak on both sides."""
-    peaks, troughs = _extrema(curve), _extrema(-curve)
+    peaks, troughs = (at[(at >= ignored) & (at < len(curve) - ignored)] for at in (_extrema(curve), _extrema(-curve)))
     if min(len(peaks), len(troughs) + 1) < 3:
         return None
     # A peak's size is its rise above the higher of the valleys beside it.

@@ -19,6 +19,7 @@ from linepatrol.insulators.reading import (
     RowReading,
     from_disc_one,
     strip_along,
+    why_unreadable,
 )
 from linepatrol.insulators.rows import read_row
 from linepatrol.media import Frame
@@ -38,8 +39,8 @@ class LearnedReader:
 
     def read(self, frame: Frame, string: Found, others: Sequence[Found]) -> Reading:
         band = from_disc_one(string.band)
-        if 2 * band.radius_px < MIN_DISC_DIAMETER_PX:
-            return Reading(band, [RowReading(reason=TOO_SMALL)])
+        if reason := why_unreadable(band):
+            return Reading(band, [RowReading(reason=reason)])
         strip = strip_along(band)
         outputs = self._curves(frame.straighten(strip))
         start, end = strip.from_photo(band.axis_xy[[0, -1]])[:, 0] / curves.STRIDE

@@ -16,9 +16,12 @@ BLURRED = "blurred"
 HIDDEN = "partly hidden"
 UNCOUNTED = "discs could not be counted"
 UNCLEAR = "a disc could not be made out"
+STUBBY = "under four times as long as wide"
 CROWDED = "more than two rows"
 
 MIN_DISC_DIAMETER_PX = 10
+_MAX_LENGTH_RADII = 600  # Several times the longest string.
+_WIDTH_STEP = 8 * curves.WIDTH_STEP  # OpenVINO takes five times as long on a width that it has not met yet.
 _END_MARGIN_RADII = 3.5  # Room for three bare caps past the last shell, which the finder may have left out.
 
 
@@ -57,9 +60,15 @@ class Reader(Protocol):
     def read(self, frame: Frame, string: Found, others: Sequence[Found]) -> Reading: ...
 
 
+def why_unreadable(band: Band) -> str | None:
+    if 2 * band.radius_px < MIN_DISC_DIAMETER_PX:
+        return TOO_SMALL
+    return UNCOUNTED if band.length_px > _MAX_LENGTH_RADII * band.radius_px else None
+
+
 def strip_along(band: Band) -> Strip:
     before, after = _END_MARGIN_RADII * band.radii_px[[0, -1]]
-    return Strip.along(band.extended(before, after), curves.STRIP_HEIGHT, curves.STRIP_RADIUS, curves.WIDTH_STEP)
+    return Strip.along(band.extended(before, after), curves.STRIP_HEIGHT, curves.STRIP_RADIUS, _WIDTH_STEP)
 
 
 def from_disc_one(band: Band) -> Band:

@@ -1,6 +1,6 @@
 """From one row's learned curves to its discs and gaps."""
 
-from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
@@ -54,7 +54,10 @@ def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, thresh
     elif any(_DOUBT <= gap.confidence < threshold for gap in gaps) or _no_sign_of_disc(row["disc"], implied, pitch):
         reason = UNCLEAR
     return RowReading(
-        len(units) if len(units) > 1 else None, gaps, reason, {name: row[name] for name in ("disc", "gap")}
+        len(units) if len(units) > 1 and reason != UNCOUNTED else None,
+        gaps,
+        reason,
+        {name: row[name] for name in ("disc", "gap")},
     )
 
 
@@ -91,12 +94,13 @@ def _missing_places(start: float, end: float, discs: Array, pitch: float) -> Arr
 
 def _filled(units: Array, pitch: float) -> tuple[Array, Array]:
     """Paper B's spacing rule: the units with those that their spacing implies, and those alone."""
-    filled, spacings = list(units[:1]), np.diff(units)
-    for index, (before, after) in enumerate(pairwise(units)):
+    implied, spacings = [], np.diff(units)
+    for index in np.flatnonzero(spacings > 1.1 * pitch):
         # Perspective changes the spacing along a string, so compare with the spacings nearby.
-        nearby = np.clip(np.median(spacings[max(index - 3, 0) : index + 4]), 0.7 * pitch, 1.3 * pitch)
-        filled += list(np.linspace(before, after, max(int((after - before) / nearby + 0.4), 1) + 1)[1:])
-    return np.array(filled), np.setdiff1d(filled, units)
+        nearby = min(max(median(spacings[max(index - 3, 0) : index + 4]), 0.7 * pitch), 1.3 * pitch)
+        steps = int(spacings[index] / nearby + 0.4)
+        implied += [units[index] + step * spacings[index] / steps for step in range(1, steps)]
+    return np.sort(np.concatenate([units, implied])), np.array(implied)
 
 
 def _ripple(disc: Array, discs: Array) -> float:

@@ -66,6 +66,8 @@ def _walk(folder: Path, root: Path, seen: set[str], is_output: Callable[[Path], 
         if os.path.isdir(entry):  # noqa: PTH112 - Path.is_dir raises where there is no permission.
             if entry.is_symlink() and root.resolve().is_relative_to(entry.resolve()):
                 yield Input(entry, name, "skipped", "a link to a folder that holds this one")
+            elif entry.name.lower().startswith((".trash", "$recycle.bin")):
+                yield Input(entry, name, "skipped", "a folder of deleted files")
             else:
                 yield from _walk(entry, root, seen, is_output)
         elif _first_visit(entry, seen):
@@ -81,9 +83,9 @@ def _first_visit(path: Path, seen: set[str]) -> bool:
 
 
 def _classified(file: Path, name: str, named: bool) -> Input:
-    suffix = file.suffix.lower()
+    suffix = file.suffix.lower().strip()
     if file.name.startswith("._"):
         return Input(file, name, "skipped", "a macOS metadata file")
     if suffix in _NOT_READ or not (named or suffix in PHOTO_SUFFIXES):
-        return Input(file, name, "skipped", _NOT_READ.get(suffix, "not a photo"))
+        return Input(file, name, "skipped", _NOT_READ.get(suffix, "not named as a photo"))
     return Input(file, name)

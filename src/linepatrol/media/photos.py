@@ -25,6 +25,7 @@ MAX_PIXELS = 250_000_000
 MAX_SIDE_PX = 32_000  # OpenCV's remap addresses pixels with 16 bits.
 MAX_FILE_BYTES = 2 * 1024**3
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+_RESAVE = "if it looks whole in a viewer, save a copy from there"
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels or {MAX_SIDE_PX:,} pixels a side"
 
 # Pillow's own guard would warn about real photos of 100 MP and refuse those of 200 MP.
@@ -46,6 +47,8 @@ def open_frame(source: PhotoSource) -> Frame:
         return Frame.from_pixels(pixels, _content_id(pixels.data))
     if isinstance(source, Image.Image):
         return _frame_of(source, "image", None)
+    if not isinstance(source, str | os.PathLike):
+        raise UnreadablePhotoError(type(source).__name__, "expected a path, a PIL image or an RGB array")
     path = Path(source)
     with _explained(str(path)):
         if not stat.S_ISREG((info := path.stat()).st_mode):
@@ -82,7 +85,9 @@ def _frame_of(image: Image.Image, name: str, data: bytes | None) -> Frame:
 
 def _rgb(image: Image.Image) -> Array:
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
-        return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
+        grey = np.asarray(image).clip(min=0)
+        # Sensors' 10, 12 and 14 bits are stored in 16 too.
+        return np.repeat((grey >> max(int(grey.max()).bit_length() - 8, 0)).astype(np.uint8)[..., None], 3, axis=2)
     if image.mode == "F":
         raise ValueError("floating-point pixels are not supported; save the photo with 8 or 16 bits")
     return np.asarray(image.convert("RGB"))
@@ -93,6 +98,8 @@ def _content_id(content: bytes | memoryview) -> str:
 
 
 def _check_size(name: str, sides: tuple[int, ...]) -> None:
+    if not min(sides):
+        raise UnreadablePhotoError(name, "the picture has no pixels")
     if math.prod(sides) > MAX_PIXELS or max(sides) > MAX_SIDE_PX:
         raise UnreadablePhotoError(name, _TOO_LARGE)
 
@@ -108,5 +115,5 @@ def _explained(name: str) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise UnreadablePhotoError(name, _TOO_LARGE) from error
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        cause = getattr(error, "strerror", None) or f"the picture is damaged or cut short ({error})"
+        cause = getattr(error, "strerror", None) or f"the picture is damaged or cut short ({error}); {_RESAVE}"
         raise UnreadablePhotoError(name, cause) from error

@@ -46,16 +46,6 @@ def render_flight(folder: Path, seed: int = 0) -> list[LabelledPhoto]:
     for number, tower in enumerate(_TOWERS):
         for shot, (roll, tilt_deg, zoom) in enumerate(_SHOTS):
             scene = _photograph(tower, [seed, number], roll, tilt_deg, zoom)
-            cv2.putText(
-                scene.rgb,
-                "RENDERED - not a real line",
-                (30, _SIZE_WH[1] - 34),
-                cv2.FONT_HERSHEY_SIMPLEX,
-                1.3,
-                (255,) * 3,
-                2,
-                cv2.LINE_AA,
-            )
             file = folder / f"RENDERED_{len(photos) + 1:04}.JPG"
             # In the open Atlantic, so that nobody takes it for a real place. Towers are 300 m apart.
             exif = _exif(30.0 + 0.0027 * number, 40.0 + 0.0002 * shot)

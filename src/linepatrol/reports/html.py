@@ -6,12 +6,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from linepatrol.files import replacing
-from linepatrol.results import PhotoResult
+from linepatrol.results import STOPPED, PhotoResult
 from linepatrol.survey import Survey, Totals
 
 
 def write_report(survey: Survey) -> Path:
-    totals, flagged, rendered = Totals(), [], False
+    run, totals, flagged, rendered = survey.run(), Totals(), [], False
     for photo in survey.results():
         totals.add(photo)
         rendered |= photo.rendered
@@ -27,7 +27,12 @@ def write_report(survey: Survey) -> Path:
     )
     environment.filters |= {"polyline": _polyline, "counted": counted}
     page = environment.get_template("report.html").stream(
-        totals=totals, flagged=flagged, rendered=rendered, photos=survey.results()
+        run=run,
+        not_reached=run.files - totals.files.total() + totals.skipped[STOPPED],
+        totals=totals,
+        flagged=flagged,
+        rendered=rendered,
+        photos=survey.results(),
     )
     with replacing(survey.report_file) as draft:
         page.dump(str(draft), encoding="utf-8")

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime
 from pathlib import Path
 
 import cv2
@@ -11,9 +12,9 @@ from linepatrol.errors import UnreadablePhotoError, UsageError
 from linepatrol.inspector import Inspector
 from linepatrol.media import open_frame
 from linepatrol.media.discovery import Input, discover
-from linepatrol.results import PhotoResult
+from linepatrol.results import STOPPED, PhotoResult
 from linepatrol.runs.evidence import with_evidence
-from linepatrol.survey import Survey, Totals
+from linepatrol.survey import Run, Survey, Totals
 
 _MAX_THREADS = 8  # Past this, the part of the work that holds Python's lock sets the pace.
 
@@ -24,6 +25,14 @@ def default_threads() -> int:
 
 
 def list_inputs(paths: Sequence[Path], survey: Survey) -> list[Input]:
+    if survey.folder.exists() and not survey.folder.is_dir():
+        raise UsageError(f"{survey.folder}: is a file; results need a folder")
+    for path in paths:
+        if any(
+            survey.owns(part) and part.parent == survey.folder.resolve()
+            for part in (path.resolve(), *path.resolve().parents)
+        ):
+            raise UsageError(f"{path}: is output that this run would replace; choose another --out")
     inputs = discover(paths, survey.owns)
     if all(item.status == "skipped" for item in inputs):
         reasons = "; ".join(sorted({item.reason or "" for item in inputs})) or "no files"
@@ -41,7 +50,8 @@ def inspect_files(
     """Store one result for each input, in order. If the run is stopped, those not reached are stored as skipped."""
     totals = Totals()
     pending: deque[Future[PhotoResult]] = deque()
-    with survey.recording() as record, ThreadPoolExecutor(inspector.threads) as pool:
+    run = Run(started=datetime.now().astimezone(), files=len(inputs), settings=inspector.settings)
+    with survey.recording(run) as record, ThreadPoolExecutor(inspector.threads) as pool:
 
         def store_next() -> None:
             record(result := pending.popleft().result())
@@ -56,9 +66,9 @@ def inspect_files(
             while pending:
                 store_next()
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=False, cancel_futures=True)
             for item in inputs[totals.files.total() :]:
-                record(PhotoResult(path=item.name, status="skipped", reason="the run was stopped before this file"))
+                record(PhotoResult(path=item.name, status="skipped", reason=STOPPED))
     return totals
 
 

@@ -16,7 +16,7 @@ _PREVIEW_PX = 1024
 _CROP_PX = 320
 _STRIP_ZOOM = 1.5
 # Told apart with any common colour blindness.
-_FINDING, _ASSESSED, _NOT_ASSESSED = (255, 45, 85), (70, 180, 255), (255, 200, 40)
+_FINDING, _ASSESSED, _NOT_ASSESSED = (255, 80, 110), (70, 180, 255), (255, 200, 40)
 
 
 def with_evidence(photo: PhotoResult, frame: Frame, survey: Survey, full_size: bool) -> PhotoResult:
@@ -55,36 +55,37 @@ def _crop(frame: Frame, box: Box) -> Array:
 
 
 def _strip(frame: Frame, string: StringResult) -> Array:
-    read = strip_along(Band(np.array(string.axis), np.array(string.radii_px)))
+    read = strip_along(_band(string))
     shown = Strip.along(read.band, round(read.height * _STRIP_ZOOM), read.radius * _STRIP_ZOOM)
     return shown.sample(*frame.detail(read.box, read.scale))
 
 
 def _annotated(rgb: Array, photo: PhotoResult, full_width: int) -> Array:
+    """Only numbers stand beside the strings. Words go in a corner, where they hide no disc."""
     scale, pen = rgb.shape[1] / full_width, max(round(max(rgb.shape) / _PREVIEW_PX), 1)
+    legend = [(_caption(finding), _FINDING) for finding in photo.findings]
     for number, string in enumerate(photo.strings, 1):
         colour = _ASSESSED if string.assessable else _NOT_ASSESSED
-        cv2.polylines(
-            rgb,
-            [(np.array(polygon) * scale).astype(np.int32) for polygon in string.polygons],
-            True,
-            colour,
-            pen,
-            cv2.LINE_AA,
-        )
-        text = f"{number}" if string.assessable else f"{number}: {string.reason}"
-        _draw_label(rgb, text, (np.array(string.axis[0]) - (0, string.radii_px[0])) * scale, colour, pen)
+        outline = [(np.array(polygon) * scale).astype(np.int32) for polygon in string.polygons]
+        cv2.polylines(rgb, outline, True, colour, pen, cv2.LINE_AA)
+        before_disc_one = _band(string).at(np.array([-2 * string.radii_px[0] - 14 * pen / scale]))[0][0]
+        _draw_label(rgb, str(number), before_disc_one * scale + (-8 * pen, 14 * pen), colour, pen)
+        legend += [(f"string {number} not assessed: {string.reason}", colour)] * (not string.assessable)
     for finding in photo.findings:
-        box = np.array(grow_box(finding.box, 3 * pen / scale)) * scale
-        _draw_box(rgb, box, _FINDING, 2 * pen)
-        _draw_label(rgb, _caption(finding), box[[0, 3]] + (0, 22 * pen), _FINDING, pen)
+        _draw_box(rgb, np.array(grow_box(finding.box, 3 * pen / scale)) * scale, _FINDING, 2 * pen)
+    line_px = 21 * pen
+    for line, (text, colour) in enumerate(legend[: len(rgb) // 3 // line_px]):
+        _draw_label(rgb, text, np.array([0, len(rgb) - line * line_px]), colour, pen)
     return rgb
 
 
 def _caption(finding: Finding) -> str:
-    return (
-        f"{finding.kind.replace('_', ' ')}{f' x{finding.count}' if finding.count > 1 else ''} {finding.confidence:.2f}"
-    )
+    where = "" if finding.string is None else f"string {finding.string + 1}: "
+    return f"{where}{finding.count} x {finding.kind.replace('_', ' ')}, {finding.confidence:.2f}"
+
+
+def _band(string: StringResult) -> Band:
+    return Band(np.array(string.axis), np.array(string.radii_px))
 
 
 def _draw_box(rgb: Array, box: Array, colour: tuple[int, int, int], thickness: int) -> None:
