@@ -20,7 +20,7 @@ from linepatrol.training.recipe import Recipe
 
 
 def write_stage(
-    folder: Path, recipe: Recipe, network: nn.Module, provenance: dict[str, JsonValue], others: Pack | None
+    folder: Path, recipe: Recipe, network: nn.Module, provenance: dict[str, JsonValue], others: list[Pack]
 ) -> None:
     """Add or replace one stage. Stages that the folder lacks are copied from `others`, so that the pack runs."""
     pack = Pack.open(folder) if (folder / MANIFEST_FILE).exists() else Pack(folder, Manifest())
@@ -38,10 +38,10 @@ def write_stage(
         sha256=hashlib.sha256(content).hexdigest(),
         provenance=provenance,
     )
-    for name, stage in others.manifest.stages.items() if others else ():
-        if others and name not in stages:
-            stages[name] = stage
-            for file in (others.onnx_file(name), others.weights_file(name)):
+    for other in others:
+        for name in other.manifest.stages.keys() - stages.keys():
+            stages[name] = other.manifest.stages[name]
+            for file in (other.onnx_file(name), other.weights_file(name)):
                 shutil.copyfile(file, folder / file.name)
     with replacing(folder / MANIFEST_FILE) as draft:
         draft.write_text(pack.manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -15,7 +15,6 @@ from linepatrol.datasets import load_dataset, split_by_group
 from linepatrol.datasets.folders import VALIDATION_SHARE
 from linepatrol.errors import DatasetError, PackError, UsageError
 from linepatrol.runtime import SHIPPED_PACK, Pack
-from linepatrol.runtime.pack import MANIFEST_FILE
 from linepatrol.training.checkpoint import RunState
 from linepatrol.training.export import write_stage
 from linepatrol.training.loop import Loop
@@ -56,8 +55,7 @@ def train(
     state = loop.run(checkpoint, fingerprint, minutes, on_step)
 
     provenance |= {"steps_run": state.step, "device": loop.device.type, "bf16": loop.bf16}
-    shipped = Pack.open(SHIPPED_PACK) if (SHIPPED_PACK / MANIFEST_FILE).exists() else None
-    write_stage(out, recipe, network, provenance, others=start or shipped)
+    write_stage(out, recipe, network, provenance, others=[*([start] if start else []), Pack.open(SHIPPED_PACK)])
     (run_folder / "losses.json").write_text(state.model_dump_json(indent=1), encoding="utf-8")
     plot_losses(state.history, run_folder / "losses.png")
     return state
