@@ -14,6 +14,7 @@ from pathlib import Path
 import simplejpeg
 
 from linepatrol.runs import default_threads
+from linepatrol.survey import Survey
 
 
 def make_card(source: Path, folder: Path, count: int) -> None:
@@ -44,7 +45,12 @@ def run_linepatrol(card: Path, out: Path, count: int) -> dict[str, float]:
     if status:
         sys.exit("linepatrol failed")
     rate = (count - done) / (time.perf_counter() - warm)
-    return {"linepatrol, photos/s": rate, "first result, s": first - started, "peak memory, MB": usage.ru_maxrss / 1024}
+    return {
+        "linepatrol, photos/s": rate,
+        "findings written": sum(len(photo.findings) for photo in Survey(out).results()),
+        "first result, s": first - started,
+        "peak memory, MB": usage.ru_maxrss / 1024,
+    }
 
 
 def decode_only(card: Path, shrink: int) -> float:

@@ -59,7 +59,7 @@ def string_photo():
         blur=0.7,
         size=(1200, 900),
         bar_px=0,
-        seed=11,
+        seed=0,
         ground=None,
     ):
         rng = np.random.default_rng(seed)

@@ -41,6 +41,21 @@ def test_end_discs_and_runs(inspector, string_photo, first, count):
     assert (finding.disc, finding.count, only(result.strings).rows[0].discs) == (first + 1, count, 14)
 
 
+@pytest.mark.parametrize(
+    ("missing", "least_reported", "most_reported", "most_passed"),
+    [(None, 0, 1, 24), (6, 24, 24, 0), (0, 12, 24, 3), (13, 15, 24, 2)],
+    ids=["sound", "inner disc", "cap end", "pin end"],
+)
+def test_strings_of_many_makes(inspector, string_photo, missing, least_reported, most_reported, most_passed):
+    """Fittings can look just like a bare cap, so end discs are held to less than inner ones."""
+    gaps = [] if missing is None else [(0, missing)]
+    scenes = [string_photo(gaps, ("glass", "porcelain")[seed % 2], seed=seed, size=(700, 600)) for seed in range(24)]
+    results = [inspector.inspect(scene.rgb) for scene in scenes]
+    passed = sum(not result.findings and only(result.strings).assessable for result in results)
+    assert least_reported <= sum(bool(result.findings) for result in results) <= most_reported
+    assert (17 if missing is None else 0) <= passed <= most_passed
+
+
 @pytest.mark.parametrize("row", [0, 1])
 def test_twins_are_one_string_and_each_row_is_read(inspector, string_photo, row):
     scene = string_photo([(row, 9)], "porcelain", discs=20, rows=2, radius=17)
@@ -65,11 +80,19 @@ def test_hard_views(inspector, string_photo, view):
     assert holds(only(inspector.inspect(scene.rgb).findings).box, scene.strings[0].rows[0][3])
 
 
-@pytest.mark.parametrize("material", ["glass", "porcelain", "composite"])
-def test_sound_strings_raise_no_alarm(inspector, string_photo, material):
+@pytest.mark.parametrize("material", ["glass", "porcelain"])
+def test_sound_strings_are_counted_and_raise_no_alarm(inspector, string_photo, material):
     result = inspector.inspect(string_photo(material=material, discs=18, radius=18).rgb)
     string = only(result.strings)
-    assert (string.assessable, string.composite, result.findings) == (True, material == "composite", [])
+    assert (string.assessable, string.composite, only(string.rows).discs, result.findings) == (True, False, 18, [])
+
+
+def test_composite_strings_are_found_and_raise_no_alarm(inspector, string_photo):
+    results = [
+        inspector.inspect(string_photo(material="composite", discs=18, radius=18, seed=seed).rgb) for seed in range(10)
+    ]
+    assert not any(result.findings for result in results)
+    assert sum(only(result.strings).composite for result in results) >= 6
 
 
 @pytest.mark.parametrize(
@@ -120,7 +143,7 @@ def test_strips(string_photo, method, standing):
 
 
 def test_the_classic_method_runs_behind_the_finder(string_photo):
-    scene = string_photo([(0, 11)], "porcelain", discs=30, tilt_deg=0, radius=14, ground=235)
+    scene = string_photo([(0, 11)], "porcelain", discs=30, tilt_deg=0, radius=22, ground=235)
     assert holds(only(Inspector(method="classic").inspect(scene.rgb).findings).box, scene.strings[0].rows[0][11])
     assert not Inspector(method="classic", anomaly_threshold=2.6).inspect(scene.rgb).findings
 

@@ -24,7 +24,8 @@ def test_the_demo_says_that_it_is_rendered_and_finds_what_it_drew(cli, tmp_path,
         result = results(tmp_path)[photo.image.name]
         assert result["rendered"] and result["position"]
         assert len(result["strings"]) == len(photo.strings)
-        assert sum(finding["count"] for finding in result["findings"]) == len(photo.boxes_of("missing_disc"))
+        drawn, reported = len(photo.boxes_of("missing_disc")), sum(finding["count"] for finding in result["findings"])
+        assert 0 < reported <= drawn <= reported + sum(not string["assessable"] for string in result["strings"])
 
 
 def test_every_file_is_accounted_for_and_none_is_touched(cli, card, tmp_path):

@@ -44,9 +44,7 @@ def inspect(
     strips: Annotated[bool, typer.Option("--strips", help="Each picture is one straightened string.")] = False,
     full_size: Annotated[bool, typer.Option("--full-size", help="Write annotated photos at full size.")] = False,
     engine: Annotated[Engine | None, typer.Option(help="By default, the better one for this CPU.")] = None,
-    threads: Annotated[
-        int | None, typer.Option(min=1, help="Photos at a time; by default one for each core, up to 8.")
-    ] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="Cores to work on; by default all, up to 8.")] = None,
 ) -> None:
     """Find insulator strings and missing discs. Writes report.html and results.jsonl."""
     from linepatrol.inspector import Inspector

@@ -70,9 +70,10 @@ class Strip:
         centres, down = self._columns(np.arange(self.width) + 0.5)
         scale = np.array([pixels.shape[1] / (covers[2] - covers[0]), pixels.shape[0] / (covers[3] - covers[1])])
         centres = ((centres - covers[:2]) * scale - 0.5).astype(np.float32)
-        rows = (np.arange(self.height, dtype=np.float32) + 0.5 - self.height / 2)[:, None, None]
-        grid = centres + rows * (down * scale).astype(np.float32)
-        return cv2.remap(pixels, grid[..., 0], grid[..., 1], cv2.INTER_LINEAR)
+        rows = (np.arange(self.height, dtype=np.float32) + 0.5 - self.height / 2)[:, None]
+        steps = (down * scale).astype(np.float32)
+        xs, ys = (centres[:, axis] + rows * steps[:, axis] for axis in (0, 1))
+        return cv2.remap(pixels, xs, ys, cv2.INTER_LINEAR)
 
     def _columns(self, xs: Array) -> tuple[Array, Array]:
         """Where columns cross the axis in the photo, and the step of one strip pixel down each."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from linepatrol.geometry import Array, Found, Strip, iou
+from linepatrol.geometry import Array, Found, Strip, find_peaks, iou
 from linepatrol.insulators import curves
 from linepatrol.insulators.reading import (
     BLURRED,
@@ -21,7 +21,7 @@ from linepatrol.insulators.reading import (
     strip_along,
     why_unreadable,
 )
-from linepatrol.insulators.rows import read_row
+from linepatrol.insulators.rows import DOUBT, read_row
 from linepatrol.media import Frame
 from linepatrol.runtime import Model
 
@@ -30,7 +30,9 @@ Curves = dict[str, Array]
 _ROW_CURVES = ("disc", "gap", "hidden", "offset")
 _MIN_ROW_DISTANCE = 0.5  # In disc radii. The renderer's closest twins are this far apart.
 _SURELY_COMPOSITE = 0.8  # High, because a composite string is excused from the count.
-_SECOND_LOOK_FROM = 0.15
+_SURE = 0.995
+# On rendered strings, counts start to go wrong where the blurred and end-on curves have only reached 0.2.
+_LIMITS = (("crowded", 0.5, CROWDED), ("blurred", 0.2, BLURRED), ("end_on", 0.2, END_ON))
 
 
 class LearnedReader:
@@ -60,21 +62,22 @@ class LearnedReader:
         ]
         if len(rows) == 2:
             rows = [self._without_echoes(rows[0], rows[1]), self._without_echoes(rows[1], rows[0])]
-        suspect = any(gap.confidence >= _SECOND_LOOK_FROM for row in rows for gap in row.gaps)
+        suspect = any(gap.confidence >= DOUBT / 2 for row in rows for gap in row.gaps)
         composite = min(typical("composite"), likeness) > _SURELY_COMPOSITE and not suspect
         if composite:
             rows = [replace(row, discs=None, reason=HIDDEN if row.reason == HIDDEN else None) for row in rows]
-        for name, reason in (("crowded", CROWDED), ("blurred", BLURRED), ("end_on", END_ON)):
-            if typical(name) > 0.5:
+        for name, limit, reason in _LIMITS:
+            if typical(name) > limit:
                 rows = [replace(row, discs=None, reason=reason) for row in rows]
         if likeness < 0.5:
             rows = [replace(row, discs=None, reason=row.reason or UNCOUNTED) for row in rows]
         return Reading(band, rows, likeness, composite)
 
     def _curves(self, pixels: Array) -> Curves:
-        """Where there may be a gap, the mean of two looks, the second in a mirror. Chance errors seldom repeat."""
+        """Where a gap is in doubt, the mean of two looks, the second in a mirror. Chance errors seldom repeat."""
         first = {name: curve[0] for name, curve in self._model(pixels).items()}
-        if max(first[f"{row}_gap"].max() for row in curves.ROWS) < _SECOND_LOOK_FROM:
+        gap = np.maximum(first["upper_gap"], first["lower_gap"])
+        if not (gap[find_peaks(gap, DOUBT, curves.STRIP_RADIUS / curves.STRIDE)] < _SURE).any():
             return first
         second = self._model(np.ascontiguousarray(pixels[:, ::-1]))
         return {name: (curve + second[name][0, ::-1]) / 2 for name, curve in first.items()}

@@ -11,7 +11,7 @@ from linepatrol.insulators.reading import HIDDEN, UNCLEAR, UNCOUNTED, Gap, RowRe
 _MIN_DISC = 0.3
 _MIN_RIPPLE = 0.15
 _MIN_GAP = 0.01
-_DOUBT = 0.4  # A gap between this and the threshold is not reported, but its row is not sound either.
+DOUBT = 0.4  # A gap between this and the threshold is not reported, but its row is not sound either.
 
 
 def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, threshold: float) -> RowReading:
@@ -51,7 +51,7 @@ def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, thresh
         or _unread_ends(units, on_string, pitch, disc_radius)
     ):
         reason = UNCOUNTED
-    elif any(_DOUBT <= gap.confidence < threshold for gap in gaps) or _no_sign_of_disc(row["disc"], implied, pitch):
+    elif any(DOUBT <= gap.confidence < threshold for gap in gaps) or _no_sign_of_disc(row["disc"], implied, pitch):
         reason = UNCLEAR
     return RowReading(
         len(units) if len(units) > 1 and reason != UNCOUNTED else None,
@@ -86,6 +86,10 @@ def _missing_places(start: float, end: float, discs: Array, pitch: float) -> Arr
         discs[discs < start + 0.15 * pitch].max(initial=-np.inf),
         discs[discs > end - 0.15 * pitch].min(initial=np.inf),
     )
+    # Perspective that the band's taper did not take out changes the spacing, so go by the nearest discs.
+    spacings = np.concatenate([np.diff(discs[discs <= before][-3:]), np.diff(discs[discs >= after][:3])])
+    if len(regular := spacings[np.abs(spacings - pitch) < 0.4 * pitch]):
+        pitch = float(regular.mean())
     if start - before < 1.1 * pitch and after - end < 1.1 * pitch:
         return np.linspace(before, after, max(round((after - before) / pitch), 2) + 1)[1:-1]
     count = max(round((end - start) / pitch), 1)

@@ -1,14 +1,20 @@
 """The hardware at a string's ends. It is what a reader is most apt to take for a bare cap."""
 
+from typing import Literal
+
 import numpy as np
 
 from linepatrol.geometry import Array
 from linepatrol.render.canvas import Canvas
 from linepatrol.render.chance import Rng, either_sign, heading, quarter_turn, steel_colour
 
+Holds = Literal["tower", "conductor", "anything"]
 
-def draw_fittings(canvas: Canvas, rng: Rng, ends_xy: Array, outward_xy: Array, radius_px: float, rgb: Array) -> Array:
-    """Links from each row's end, a yoke where there are several rows, and a clamp. Returns where the hardware ends."""
+
+def draw_fittings(
+    canvas: Canvas, rng: Rng, ends_xy: Array, outward_xy: Array, radius_px: float, rgb: Array, holds: Holds
+) -> None:
+    """Links from each row's end, a yoke where there are several rows, and a clamp."""
     reach = rng.uniform(0.4, 4) if len(ends_xy) > 1 or rng.random() < 0.3 else 0
     side, tip = quarter_turn(outward_xy), ends_xy.mean(axis=0)
     if reach:
@@ -26,8 +32,9 @@ def draw_fittings(canvas: Canvas, rng: Rng, ends_xy: Array, outward_xy: Array, r
         ]
         canvas.plate(np.array(yoke), rgb * rng.uniform(0.5, 1.1))
     tip = _links(canvas, rng, tip, outward_xy, radius_px, rng.uniform(0.5, 5), rgb)
-    (_tension_clamp if rng.random() < 0.55 else _suspension_clamp)(canvas, rng, tip, outward_xy, radius_px, rgb)
-    return tip
+    if holds != "tower":
+        in_tension = holds == "conductor" or rng.random() < 0.55
+        (_tension_clamp if in_tension else _suspension_clamp)(canvas, rng, tip, outward_xy, radius_px, rgb)
 
 
 def draw_guard(canvas: Canvas, rng: Rng, end_xy: Array, outward_xy: Array, radius_px: float, rgb: Array) -> None:

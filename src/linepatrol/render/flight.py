@@ -82,7 +82,7 @@ def _photograph(tower: _Tower, seed: list[int], roll_rad: float, tilt_deg: float
         design = StringDesign(look, profile, 14, missing, np.radians(tilt_deg), offsets, sag=0.008 * side)
         angle = roll_rad + np.pi / 2 - side * rng.uniform(0.7, 1.0)
         centre = at(side * 520, height) + heading(angle) * radius * (design.length / 2 + 3.5)
-        painted.append(draw_string(canvas, rng, design, centre, angle, radius))
+        painted.append(draw_string(canvas, rng, design, centre, angle, radius, on_tower=True))
     return develop(canvas, rng, painted, 0.7)
 
 

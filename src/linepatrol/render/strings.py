@@ -10,7 +10,7 @@ from linepatrol.datasets import DiscLabel, StringLabel
 from linepatrol.geometry import Array, Band
 from linepatrol.render.canvas import Canvas
 from linepatrol.render.chance import Rng, either_sign, heading, quarter_turn, steel_colour
-from linepatrol.render.fittings import draw_fittings, draw_guard
+from linepatrol.render.fittings import Holds, draw_fittings, draw_guard
 from linepatrol.render.profiles import Material, Profile, eye_profile, random_profile, socket_profile
 from linepatrol.render.unit import Look, UnitView
 
@@ -124,9 +124,18 @@ class PaintedString:
 
 
 def draw_string(
-    canvas: Canvas, rng: Rng, design: StringDesign, centre_xy: Array, angle_rad: float, radius_px: float
+    canvas: Canvas,
+    rng: Rng,
+    design: StringDesign,
+    centre_xy: Array,
+    angle_rad: float,
+    radius_px: float,
+    on_tower: bool = False,
 ) -> PaintedString:
-    """Paint a string whose discs have `radius_px` at its middle, with its pin end towards `angle_rad`."""
+    """Paint a string whose discs have `radius_px` at its middle, with its pin end towards `angle_rad`.
+
+    A string `on_tower` runs from a crossarm to its conductor. Any other gets random clamps, rings and horns.
+    """
     place = np.linspace(-1, 1, design.discs)
     tilts = design.tilt_rad - design.tilt_spread_rad * place
     radii = radius_px * (1 + design.taper * np.sign(design.tilt_rad) * place)
@@ -144,17 +153,18 @@ def draw_string(
     for end, sign in ((0, -1), (-1, 1)):
         clearance = steps[end] * (rng.uniform(0.65, 1) if design.look.material != "composite" else 0.5 + sign / 2)
         ends = centres[:, end] + sign * tangents[end] * clearance
-        draw_fittings(canvas, rng, ends, sign * tangents[end], radii[end], hardware)
+        holds: Holds = "anything" if not on_tower else "conductor" if end else "tower"
+        draw_fittings(canvas, rng, ends, sign * tangents[end], radii[end], hardware, holds)
     behind = canvas.rgb.copy()
     row_layers = _draw_units(canvas, rng, design, centres, tangents, radii, tilts, hardware)
     contrast = max(cv2.mean(cv2.absdiff(behind, canvas.rgb), (canvas.layers >= row_layers[0]).view(np.uint8)))
     canvas.next_layer()
     for end, sign in ((0, -1), (-1, 1)):
-        if rng.random() < 0.22:
+        if not on_tower and rng.random() < 0.22:
             size = radii[end] * design.half_width**0.7
             draw_guard(canvas, rng, axis[end], sign * tangents[end], size, hardware * rng.uniform(0.5, 1.2))
 
-    if rng.random() < 0.16:  # Another string's ring or horn, in front of this one.
+    if not on_tower and rng.random() < 0.16:  # Another string's ring or horn, in front of this one.
         draw_guard(
             canvas,
             rng,

@@ -16,6 +16,7 @@ from linepatrol.results import STOPPED, PhotoResult
 from linepatrol.runs.evidence import with_evidence
 from linepatrol.survey import Run, Survey, Totals
 
+_SPARE_THREADS = 1  # Keeps a core busy while another thread waits for a model or for the disk.
 _MAX_THREADS = 8  # Past this, the part of the work that holds Python's lock sets the pace.
 
 
@@ -51,7 +52,7 @@ def inspect_files(
     totals = Totals()
     pending: deque[Future[PhotoResult]] = deque()
     run = Run(started=datetime.now().astimezone(), files=len(inputs), settings=inspector.settings)
-    with survey.recording(run) as record, ThreadPoolExecutor(inspector.threads) as pool:
+    with survey.recording(run) as record, ThreadPoolExecutor(inspector.threads + _SPARE_THREADS) as pool:
 
         def store_next() -> None:
             record(result := pending.popleft().result())
