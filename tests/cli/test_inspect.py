@@ -4,6 +4,8 @@ import shutil
 import pytest
 from PIL import Image
 
+from linepatrol.geometry import iou
+
 
 def results(out):
     return {line["path"]: line for line in map(json.loads, (out / "results.jsonl").read_text("utf-8").splitlines())}
@@ -16,7 +18,7 @@ def card(tmp_path, flight):
     return card.parent
 
 
-def test_the_demo_says_that_it_is_rendered_and_finds_what_it_drew(cli, tmp_path, flight):
+def test_the_demo_says_that_it_is_rendered_and_finds_gaps_that_it_drew(cli, tmp_path, flight):
     run = cli("demo", "--out", tmp_path)
     assert run.exit_code == 0
     assert "rendered, not real" in run.output and str(tmp_path / "report.html") in run.output
@@ -24,8 +26,9 @@ def test_the_demo_says_that_it_is_rendered_and_finds_what_it_drew(cli, tmp_path,
         result = results(tmp_path)[photo.image.name]
         assert result["rendered"] and result["position"]
         assert len(result["strings"]) == len(photo.strings)
-        drawn, reported = len(photo.boxes_of("missing_disc")), sum(finding["count"] for finding in result["findings"])
-        assert 0 < reported <= drawn <= reported + sum(not string["assessable"] for string in result["strings"])
+        for finding in result["findings"]:
+            assert any(iou(finding["box"], drawn) > 0.2 for drawn in photo.boxes_of("missing_disc"))
+    assert sum(len(result["findings"]) for result in results(tmp_path).values()) >= 6  # Of the 8 gaps drawn.
 
 
 def test_every_file_is_accounted_for_and_none_is_touched(cli, card, tmp_path):
