@@ -34,12 +34,13 @@ def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, thresh
     units, implied = _filled(np.sort(np.concatenate([discs, *(places[stretch] for stretch in sure)])), pitch)
 
     gaps = []
-    for (_, _, confidence), xs in places.items():
+    for (start, end, confidence), xs in places.items():
         y = curves.STRIP_HEIGHT / 2 + curves.STRIP_RADIUS * float(
             row["offset"][min(int(xs.mean()), len(on_string) - 1)]
         )
-        reach = max(pitch * curves.STRIDE, disc_radius) / 2
-        box = (xs[0] * curves.STRIDE - reach, y - disc_radius, xs[-1] * curves.STRIDE + reach, y + disc_radius)
+        # The box follows the hump and not the count, which can tip either way between engines.
+        x, reach = (start + end) / 2 * curves.STRIDE, max((end - start) * curves.STRIDE, disc_radius) / 2
+        box = (x - reach, y - disc_radius, x + reach, y + disc_radius)
         gaps.append(Gap(box, confidence, int((units < xs[0] - pitch / 2).sum()) + 1, len(xs)))
 
     reason = None
