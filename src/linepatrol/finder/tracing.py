@@ -54,8 +54,9 @@ def trace_bands(outputs: dict[str, Array]) -> list[Trace]:
 
 def _grow(cells: _Cells, seed: int) -> tuple[Band, Array]:
     members, radius = np.array([seed]), cells.radii_px[seed]
-    reach = radius * np.sqrt(cells.doubled[seed]) * np.array([-1, 1])
-    band = Band(cells.points_xy[seed] + np.stack([reach.real, reach.imag], axis=1), np.full(2, radius))
+    centre, direction = cells.points_xy[seed], np.sqrt(cells.doubled[seed])
+    reach = radius * np.array([direction.real, direction.imag])
+    band = Band.straight(centre - reach, centre + reach, radius)
     for _ in range(8):
         along, across = band.locate(cells.points_xy)
         _, tangents, radii = band.at(along)

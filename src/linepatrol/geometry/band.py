@@ -6,6 +6,7 @@ from typing import Self
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from linepatrol.geometry.boxes import Array
 
@@ -23,7 +24,7 @@ class Band:
     radii_px: Array
 
     @classmethod
-    def straight(cls, start_xy: tuple[float, float], end_xy: tuple[float, float], radius_px: float) -> Self:
+    def straight(cls, start_xy: ArrayLike, end_xy: ArrayLike, radius_px: float) -> Self:
         return cls(np.array([start_xy, end_xy], dtype=float), np.full(2, float(radius_px)))
 
     @classmethod

@@ -70,11 +70,11 @@ def _bounding_rectangle(string: Found) -> Band:
     opened = cv2.morphologyEx(mask, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     points = np.argwhere(opened)[:, ::-1].astype(np.float32)
     if len(points) < _RASTER_RADIUS_PX**2:
-        return Band(string.band.axis_xy[[0, -1]], np.full(2, string.band.radius_px))
+        return Band.straight(string.band.axis_xy[0], string.band.axis_xy[-1], string.band.radius_px)
     centre, sides, angle_deg = cv2.minAreaRect(points)
     angle = np.radians(angle_deg + 90 * (sides[1] > sides[0]))
     reach = np.array([np.cos(angle), np.sin(angle)]) * max(sides) / 2
-    return Band(np.array([centre - reach, centre + reach]) / scale + origin, np.full(2, min(sides) / 2 / scale))
+    return Band.straight((centre - reach) / scale + origin, (centre + reach) / scale + origin, min(sides) / 2 / scale)
 
 
 def _why_deferred(band: Band, others: Sequence[Found]) -> str | None:

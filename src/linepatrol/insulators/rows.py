@@ -98,7 +98,7 @@ def _missing_places(start: float, end: float, discs: Array, pitch: float) -> Arr
 
 
 def _filled(units: Array, pitch: float) -> tuple[Array, Array]:
-    """Paper B's spacing rule: the units with those that their spacing implies, and those alone."""
+    """The classic method's spacing rule: the units with those that their spacing implies, and those alone."""
     implied, spacings = [], np.diff(units)
     for index in np.flatnonzero(spacings > 1.1 * pitch):
         # Perspective changes the spacing along a string, so compare with the spacings nearby.

@@ -17,7 +17,7 @@ from linepatrol.runs.evidence import with_evidence
 from linepatrol.survey import Run, Survey, Totals
 
 _SPARE_THREADS = 1  # Keeps a core busy while another thread waits for a model or for the disk.
-_MAX_THREADS = 8  # Past this, the part of the work that holds Python's lock sets the pace.
+_MAX_THREADS = 8  # A cap on memory: each thread holds a decoded photo.
 
 
 def default_threads() -> int:

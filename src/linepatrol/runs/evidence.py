@@ -15,7 +15,6 @@ from linepatrol.survey.store import EVIDENCE
 _PREVIEW_PX = 1024
 _CROP_PX = 320
 _STRIP_ZOOM = 1.5
-# Told apart with any common colour blindness.
 _FINDING, _ASSESSED, _NOT_ASSESSED = (255, 80, 110), (70, 180, 255), (255, 200, 40)
 
 

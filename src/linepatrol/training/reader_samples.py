@@ -11,7 +11,7 @@ import numpy as np
 
 from linepatrol.datasets import LabelledPhoto, StringLabel
 from linepatrol.geometry import Array, Band, Strip
-from linepatrol.insulators import curves
+from linepatrol.insulators import curves, whole_picture
 from linepatrol.media import Frame, open_frame
 from linepatrol.render import camera
 from linepatrol.render.chance import Rng, heading, log_uniform, quarter_turn
@@ -52,7 +52,7 @@ class ReaderSamples:
         strips = [photo for photo in real if _is_strip(photo)]
         self._strings = {
             "real": [(photo, band) for photo in real for band in photo.bands if band.radius_px >= 7],
-            "strips": [(photo, _whole(photo.frame)) for photo in strips],
+            "strips": [(photo, whole_picture(photo.frame.size_wh).band) for photo in strips],
         }
         self._scenery = [photo for photo in real if not _is_strip(photo)]
         self._shares = shares
@@ -71,11 +71,6 @@ class ReaderSamples:
 def _is_strip(photo: RealPhoto) -> bool:
     width, height = photo.frame.size_wh
     return not photo.bands and width >= 3 * height
-
-
-def _whole(frame: Frame) -> Band:
-    width, height = frame.size_wh
-    return Band.straight((0, height / 2), (width, height / 2), 0.46 * height)
 
 
 def _cut(rng: Rng, frame: Frame, band: Band, focus_xy: Array | None = None, recolour: Array | None = None) -> _Window:
@@ -131,7 +126,7 @@ def _scenery(rng: Rng, photo: RealPhoto) -> Sample:
         radius, way = max(line.radius_px * log_uniform(rng, 0.5, 2), 6), line.tangents_xy[0]
         middle = line.axis_xy.mean(axis=0) + quarter_turn(way) * rng.uniform(-radius, radius)
     reach = way * 5 * radius
-    window = _cut(rng, photo.frame, Band(np.array([middle - reach, middle + reach]), np.full(2, radius)))
+    window = _cut(rng, photo.frame, Band.straight(middle - reach, middle + reach, radius))
     sample = _teach_nothing_here(window.sample)
     points = window.strip.to_photo(np.stack([_XS, np.full_like(_XS, curves.STRIP_HEIGHT / 2)], axis=1))
     for band in photo.bands:
@@ -187,8 +182,8 @@ def _teach_string(window: _Window, string: StringLabel, blur_px: float) -> None:
     start, end = window.span(band)
     inside = (np.minimum(_XS - start, end - _XS) > 0) & window.shown
     rows = [np.array(row, dtype=float) for row in string.rows]
-    # Half a pixel is the blur of sampling itself.
     spacing = np.hypot(*np.diff(rows[0][:, :2], axis=0).T).mean()
+    # Half a pixel is the blur of sampling itself.
     smear = np.hypot(blur_px, 0.5) / (min(spacing, 0.6 * rows[0][0, 2]) if string.composite else spacing)
     blurred = np.interp(smear, [_BLURRED_FROM, _BLURRED_AT], [0, 1])
     end_on = np.interp(string.tilt_deg, [_END_ON_FROM_DEG, _END_ON_AT_DEG], [0, 1])

@@ -60,7 +60,7 @@ class RealPhoto:
             scale = self.frame.size_wh[0] / grey.shape[1]
             for ends in [] if segments is None else segments.reshape(-1, 2, 2).astype(float):
                 if np.hypot(*(ends[1] - ends[0])) > side_px / 12:
-                    lines.append(Band(ends * scale, np.full(2, 3 * scale)))
+                    lines.append(Band.straight(ends[0] * scale, ends[1] * scale, 3 * scale))
         return lines
 
 
