@@ -7,7 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-SETS = ("flight", "strips", "cplid-pasted", "cplid", "porcelain", "wires")
+SETS = ("flight", "strips", "cplid-pasted", "cplid", "porcelain", "wires", "rope")
+SOUND_SETS = ("cplid", "wires", "flight")
+"""They hold no damage to shells or conductors."""
 
 
 def scored(shared: Path, name: str, options: list[str]) -> dict:
@@ -15,11 +17,13 @@ def scored(shared: Path, name: str, options: list[str]) -> dict:
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "linepatrol", "inspect", test / "images", "--out", out, *options]
         subprocess.run(command + ["--strips"] * (name == "strips"), check=True, stdout=subprocess.DEVNULL)
-        scorer = [sys.executable, shared / "score.py", test / "truth.json", Path(out, "results.jsonl"), "--json"]
+        results = Path(out, "results.jsonl")
+        scorer = [sys.executable, shared / "score.py", test / "truth.json", results, "--json"]
         scores = json.loads(subprocess.check_output(scorer))
+        conductors = [one for line in results.read_bytes().splitlines() for one in json.loads(line)["conductors"]]
     if scores["photos"]["inspected"] != scores["photos"]["total"]:
         sys.exit(f"{name}: not every photo was inspected, so no figure counts")
-    return scores
+    return scores | {"conductors": {"reported": len(conductors), "assessed": sum(c["assessable"] for c in conductors)}}
 
 
 def main() -> None:
@@ -27,22 +31,36 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, required=True, help="the folder that holds data/ and score.py")
     parser.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
     args, options = parser.parse_known_args()
+    by_set = {}
     for name in args.sets:
-        scores = scored(args.shared, name, options)
-        gaps, strings = scores["missing_disc"], scores["string"]
+        by_set[name] = scores = scored(args.shared, name, options)
         print(f"{name}/test, {scores['photos']['total']} pictures")
-        if "f1" in gaps:
+        labelled = [kind for kind, row in scores.items() if "ap50" in row]
+        ranked = (
+            scored(args.shared, name, [*options, "--min-confidence", "0.01"]) if {*labelled} - {"missing_disc"} else {}
+        )
+        for kind in labelled:
+            line = "F1 {f1:.3f}, {hits} of {labelled} found, {false_alarms} false alarms".format(**scores[kind])
+            line += f", AP50 {ranked[kind]['ap50']:.3f}" if ranked else ""
+            line += (
+                ", mean IoU {mean_iou:.3f}, {assessed:.1%} assessed".format(**scores[kind]) if kind == "string" else ""
+            )
+            print(f"  {kind}: {line}")
+        others = [f"{kind} {row['reported']}" for kind, row in scores.items() if "per_100_photos" in row]
+        print(f"  reported without labels: {', '.join(others)}")
+        print("  conductors: {assessed} of {reported} assessed".format(**scores["conductors"]))
+    if by_set.keys() >= set(SOUND_SETS):
+
+        def total(*kinds: str, key: str = "reported") -> int:
+            return sum(by_set[name][kind][key] for name in SOUND_SETS for kind in kinds)
+
+        photos = total("photos", key="total")
+        print(f"{', '.join(SOUND_SETS)} together, {photos} photos")
+        for kinds in (("broken_strand", "surface_damage"), ("broken_shell", "flashover")):
             print(
-                "  missing discs: F1 {f1:.3f}, {hits} of {labelled} found, {false_alarms} false alarms".format(**gaps)
+                f"  false {' or '.join(kinds)}: {total(*kinds)}, or {100 * total(*kinds) / photos:.1f} per 100 photos"
             )
-        else:
-            print("  false missing discs: {reported}, or {per_100_photos:.1f} per 100 photos".format(**gaps))
-        if "ap50" in strings:
-            ap50 = scored(args.shared, name, [*options, "--min-confidence", "0.01"])["string"]["ap50"]
-            details = (
-                "{hits} of {labelled} found, {false_alarms} false, mean IoU {mean_iou:.3f}, {assessed:.1%} assessed"
-            )
-            print(f"  strings: AP50 {ap50:.3f}; " + details.format(**strings))
+        print(f"  conductors: {total('conductors', key='assessed')} of {total('conductors')} assessed")
 
 
 if __name__ == "__main__":

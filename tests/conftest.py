@@ -12,7 +12,7 @@ from linepatrol.render.backgrounds import land
 from linepatrol.render.canvas import Canvas
 from linepatrol.render.flight import render_flight
 from linepatrol.render.profiles import random_profile
-from linepatrol.render.scenes import develop
+from linepatrol.render.scene import develop
 from linepatrol.render.strings import StringDesign, draw_string
 from linepatrol.render.unit import Look
 

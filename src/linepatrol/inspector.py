@@ -1,32 +1,41 @@
 """A frame in, a photo result out. Keeps no state and writes no file."""
 
+import math
 import os
 from pathlib import Path
 from typing import Literal
 
-from linepatrol.errors import UnreadablePhotoError, UsageError
-from linepatrol.finder import StringFinder, maps
+from linepatrol.conductors import ConductorExaminer, Segmenter
+from linepatrol.conductors import maps as conductor_maps
+from linepatrol.damage import Detector
+from linepatrol.damage import maps as damage_maps
+from linepatrol.errors import PackError, UnreadablePhotoError, UsageError
+from linepatrol.finder import Finder, Parts, maps
 from linepatrol.insulators import (
     DEFAULT_ANOMALY_THRESHOLD,
     ClassicReader,
     LearnedReader,
     Reader,
+    ShellExaminer,
     assess_strings,
     curves,
     whole_picture,
 )
 from linepatrol.media import Frame, PhotoSource, open_frame
-from linepatrol.results import MISSING_DISC, STRING, PhotoResult, Settings
-from linepatrol.runtime import SHIPPED_PACK, Pack, load_model
+from linepatrol.results import CONDUCTOR, MISSING_DISC, STRING, PhotoResult, Settings
+from linepatrol.runtime import SHIPPED_PACK, Model, Pack, load_model
 
 _MIN_STRIP_ASPECT = 2  # More than any camera's photo has.
+_DIAMETERS_MM = (1, 200)  # Overhead conductors run from 4 to 65 mm. The limits catch metres and inches.
 
 
 class Inspector:
-    """Finds insulator strings and their missing discs. One inspector may be shared between threads.
+    """Finds defects of insulator strings and conductors. One inspector may be shared between threads.
 
     Args:
         models: A model pack's folder. By default, the pack in the package.
+        only: "insulators" or "conductors", to look at one part of the line.
+        conductor_diameter_mm: Gives the sizes of surface damage in millimetres too.
         method: "learned", or "classic" for the published defect curve.
         min_confidence: Replaces the pack's thresholds for what is reported.
         strips: Each picture is one straightened string.
@@ -39,6 +48,8 @@ class Inspector:
         self,
         models: str | os.PathLike[str] | None = None,
         *,
+        only: Literal["insulators", "conductors"] | None = None,
+        conductor_diameter_mm: float | None = None,
         method: Literal["learned", "classic"] = "learned",
         min_confidence: float | None = None,
         strips: bool = False,
@@ -56,30 +67,63 @@ class Inspector:
             raise UsageError(f"the anomaly threshold must be above 1, not {anomaly_threshold}")
         if threads < 1:
             raise UsageError(f"threads must be 1 or more, not {threads}")
+        if only not in (None, "insulators", "conductors"):
+            raise UsageError(f"unknown part {only!r}; choose 'insulators' or 'conductors'")
+        if strips and only == "conductors":
+            raise UsageError("straightened strings show no conductor, which leaves nothing to look for")
+        if conductor_diameter_mm is not None and not _DIAMETERS_MM[0] <= conductor_diameter_mm <= _DIAMETERS_MM[1]:
+            raise UsageError(
+                "a conductor's diameter is from {} to {} mm, not {}".format(*_DIAMETERS_MM, conductor_diameter_mm)
+            )
         pack = Pack.open(Path(models) if models is not None else SHIPPED_PACK)
-        self.threads, self._finder, string_threshold = threads, None, 0.0
-        if not strips:
-            stage = pack.stage("finder", maps.IMPLEMENTATION)
-            self._finder = StringFinder(load_model(pack, "finder", engine, threads), stage.input_px)
-            string_threshold = pack.threshold(STRING)
-        self._reader: Reader
+        stages, self.threads = pack.manifest.stages, threads
+
+        def load(stage: str, implementation: str) -> Model:
+            pack.stage(stage, implementation)
+            return load_model(pack, stage, engine, threads)
+
+        def detector(stage: str) -> Detector:
+            defaults.update(stages[stage].thresholds)
+            return Detector(load(stage, damage_maps.IMPLEMENTATION), tuple(stages[stage].thresholds))
+
+        defaults: dict[str, float] = {}
+        self._least: dict[str, float] = {STRING: 0}
+        self._reader: Reader | None = None
+        self._finder, self._shells, self._conductors = None, None, None
         if method == "classic":
             anomaly_threshold = anomaly_threshold or DEFAULT_ANOMALY_THRESHOLD
-            self._reader = ClassicReader(anomaly_threshold)
-        else:
-            pack.stage("reader", curves.IMPLEMENTATION)
-            self._reader = LearnedReader(load_model(pack, "reader", engine, threads), pack.threshold(MISSING_DISC))
+        if only != "conductors":
+            self._reader = (
+                ClassicReader(anomaly_threshold)
+                if anomaly_threshold
+                else LearnedReader(load("reader", curves.IMPLEMENTATION), pack.threshold(MISSING_DISC))
+            )
+            defaults[MISSING_DISC] = self._reader.threshold
+            self._shells = ShellExaminer(detector("shells"), defaults) if "shells" in stages else None
+        if not strips:
+            model, finder = load("finder", maps.IMPLEMENTATION), stages["finder"]
+            has_conductors = CONDUCTOR in finder.thresholds and {"conductors", "segmenter"} <= stages.keys()
+            if only == "conductors" and not has_conductors:
+                raise PackError(f"{pack.folder}: the pack has no conductor models, which leaves nothing to look for")
+            if has_conductors and only != "insulators":
+                segmenter = Segmenter(load("segmenter", conductor_maps.SEGMENTER), stages["segmenter"].input_px)
+                self._conductors = ConductorExaminer(
+                    detector("conductors"), segmenter, self._least, conductor_diameter_mm
+                )
+            self._finder = Finder(model, finder.input_px, bool(self._reader), bool(self._conductors))
+            # A high least confidence drops no string or conductor: its sure findings would go with it.
+            limit = math.inf if min_confidence is None else min_confidence
+            self._least |= {part: min(threshold, limit) for part, threshold in finder.thresholds.items()}
+        self._least |= defaults if min_confidence is None else dict.fromkeys(defaults, min_confidence)
         self.settings = Settings(
             method=method,
             models="shipped" if models is None else pack.folder.resolve().name,
             strips=strips,
-            threshold=self._reader.threshold,
-            min_confidence=self._reader.threshold if min_confidence is None else min_confidence,
+            thresholds=defaults,
+            min_confidence=min_confidence,
             anomaly_threshold=anomaly_threshold,
+            conductor_diameter_mm=conductor_diameter_mm,
         )
-        # A high least confidence drops no string: its sure findings would go with it.
-        string_threshold = string_threshold if min_confidence is None else min(min_confidence, string_threshold)
-        self._thresholds = {STRING: string_threshold, MISSING_DISC: self.settings.min_confidence}
 
     def inspect(self, photo: PhotoSource) -> PhotoResult:
         """Inspect a file, a PIL image or an RGB array. Raises `UnreadablePhotoError` if it cannot be read."""
@@ -101,8 +145,17 @@ class Inspector:
         if not self._finder and max(width, height) < _MIN_STRIP_ASPECT * min(width, height):
             reason = f"not a straightened string, which is at least {_MIN_STRIP_ASPECT} times as long as broad"
             raise UnreadablePhotoError(path or "picture", reason)
-        found = self._finder.find(frame) if self._finder else [whole_picture(frame.size_wh)]
-        strings, findings = assess_strings(frame, found, self._reader, self._thresholds)
+        parts = self._finder.find(frame) if self._finder else Parts([whole_picture(frame.size_wh)], [])
+        strings, on_strings = (
+            assess_strings(frame, parts.strings, self._reader, self._shells, self._least) if self._reader else ([], [])
+        )
+        conductors, on_conductors = self._conductors.assess(frame, parts.conductors) if self._conductors else ([], [])
         return photo.model_copy(
-            update={"checked": [MISSING_DISC], "method": self.settings.method, "strings": strings, "findings": findings}
+            update={
+                "checked": list(self.settings.thresholds),
+                "method": self.settings.method,
+                "strings": strings,
+                "conductors": conductors,
+                "findings": on_strings + on_conductors,
+            }
         )

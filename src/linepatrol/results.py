@@ -1,8 +1,8 @@
 """What an inspection returns and stores. Coordinates are pixels of the upright, full-size picture."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 Pixels = Annotated[float, AfterValidator(lambda value: round(value, 1))]
 Confidence = Annotated[float, AfterValidator(lambda value: round(value, 4))]
@@ -13,6 +13,10 @@ Status = Literal["inspected", "skipped", "failed"]
 STRING = "string"
 MISSING_DISC = "missing_disc"
 BROKEN_SHELL = "broken_shell"
+FLASHOVER = "flashover"
+CONDUCTOR = "conductor"
+BROKEN_STRAND = "broken_strand"
+SURFACE_DAMAGE = "surface_damage"
 STOPPED = "the run was stopped before this file"
 
 
@@ -27,11 +31,32 @@ class Settings(Record):
     models: str
     """The pack folder's name, or "shipped"."""
     strips: bool
-    threshold: float
-    """The confidence from which a gap counts by default."""
-    min_confidence: float
-    """The confidence from which a gap was reported."""
+    thresholds: dict[str, float]
+    """For each kind that was looked for, the confidence from which it counts by default."""
+    min_confidence: float | None
+    """What replaced the thresholds, for what was reported."""
     anomaly_threshold: float | None
+    conductor_diameter_mm: float | None = None
+
+    @property
+    def on_strings(self) -> bool:
+        return MISSING_DISC in self.thresholds
+
+    @property
+    def on_shells(self) -> bool:
+        return BROKEN_SHELL in self.thresholds
+
+    @property
+    def on_conductors(self) -> bool:
+        return BROKEN_STRAND in self.thresholds
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_threshold(cls, stored: Any) -> Any:
+        """Version 0.1 looked for missing discs alone."""
+        if isinstance(stored, dict) and "threshold" in stored:
+            return stored | {"thresholds": {MISSING_DISC: stored["threshold"]}}
+        return stored
 
 
 class Position(Record):
@@ -56,6 +81,8 @@ class StringResult(Record):
     assessable: bool
     """True only if every row was read from end to end, as far as it lies in the picture."""
     reason: str | None = None
+    shells_assessed: bool = False
+    """Its shells were large and clear enough for chips and burns to show, on the side that faces the camera."""
     rows: list[Row] = []
     polygons: list[list[Point]] = []
     axis: list[Point] = []
@@ -71,8 +98,30 @@ class StringResult(Record):
 class ConductorResult(Record):
     axis: list[Point]
     width_px: Pixels
+    """The median along it."""
+    confidence: Confidence
     assessable: bool
+    """True only if it is wide and sharp enough along all but a twentieth of its length in the picture."""
     reason: str | None = None
+    assessed_share: Confidence
+    """Of its length."""
+
+
+class DamageSize(Record):
+    area_px: Pixels
+    length_px: Pixels
+    """Along the conductor."""
+    width_share: Confidence
+    """Of the conductor's visible width. It is not the share of its cross-section that is lost."""
+    conductor_width_px: Pixels
+    area_mm2: Pixels | None = None
+    length_mm: Pixels | None = None
+
+    def in_words(self) -> str:
+        length, area, unit = self.length_px, self.area_px, "px"
+        if self.length_mm is not None and self.area_mm2 is not None:
+            length, area, unit = self.length_mm, self.area_mm2, "mm"
+        return f"{length:,.0f} {unit} long, {area:,.0f} sq {unit}, {self.width_share:.0%} of the width"
 
 
 class Finding(Record):
@@ -83,9 +132,13 @@ class Finding(Record):
     """Index into the photo's `strings`."""
     row: int | None = None
     disc: int | None = None
-    """Number of the first missing disc, from 1."""
+    """Number of the damaged disc, or of the first missing one, from 1."""
     count: int = 1
     """How many adjoining discs are missing."""
+    conductor: int | None = None
+    """Index into the photo's `conductors`."""
+    polygons: list[list[Point]] = []
+    size: DamageSize | None = None
     crop: str | None = None
     """A picture of the finding, relative to the output folder."""
     strip: str | None = None
@@ -115,3 +168,5 @@ class PhotoResult(Record):
     findings: list[Finding] = []
     preview: str | None = None
     """The annotated photo, relative to the output folder."""
+    mask: str | None = None
+    """A PNG of its outlined damage, relative to the output folder."""

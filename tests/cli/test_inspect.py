@@ -109,7 +109,7 @@ def test_a_killed_run_does_not_read_as_complete(cli, flight, tmp_path):
     lines = (tmp_path / "results.jsonl").read_bytes().splitlines(keepends=True)
     (tmp_path / "results.jsonl").write_bytes(b"".join(lines[:3])[:-200])
     assert cli("report", tmp_path).exit_code == 0
-    assert "did not finish.</b> 4 of its 6 files" in (tmp_path / "report.html").read_text("utf-8")
+    assert "did not finish.</b> 6 of its 8 files" in (tmp_path / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -22,4 +22,4 @@ def test_a_stopped_run_keeps_what_it_did_and_lists_the_rest(inspector, flight, t
     survey = Survey(tmp_path)
     with pytest.raises(KeyboardInterrupt):
         inspect_files(list_inputs([flight[0].image.parent], survey), inspector, survey, on_result=stop)
-    assert [result.status for result in survey.results()] == ["inspected"] + ["skipped"] * 5
+    assert [result.status for result in survey.results()] == ["inspected"] + ["skipped"] * 7

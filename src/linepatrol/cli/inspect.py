@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from linepatrol.cli import console
-from linepatrol.errors import UsageError
 
 if TYPE_CHECKING:
+    from linepatrol.results import Settings
     from linepatrol.survey import Totals
 
 
@@ -32,8 +32,9 @@ class Engine(StrEnum):
 def inspect(
     paths: Annotated[list[Path], typer.Argument(help="Photos, and folders to search.", readable=False)],
     out: Annotated[Path, typer.Option(help="Where results go. An earlier run there is set aside.")],
-    only: Annotated[
-        Part | None, typer.Option(help="Look at one part of the line. Only insulators have models.")
+    only: Annotated[Part | None, typer.Option(help="Look at one part of the line.")] = None,
+    conductor_diameter: Annotated[
+        float | None, typer.Option(metavar="MM", help="Gives the sizes of surface damage in millimetres too.")
     ] = None,
     min_confidence: Annotated[float | None, typer.Option(min=0, max=1, help="Replaces the pack's thresholds.")] = None,
     models: Annotated[Path | None, typer.Option(help="A model pack to use instead of the shipped one.")] = None,
@@ -46,7 +47,7 @@ def inspect(
     engine: Annotated[Engine | None, typer.Option(help="By default, the better one for this CPU.")] = None,
     threads: Annotated[int | None, typer.Option(min=1, help="Cores to work on; by default all, up to 8.")] = None,
 ) -> None:
-    """Find insulator strings and missing discs. Writes report.html and results.jsonl."""
+    """Find defects of insulators and conductors. Writes report.html and results.jsonl."""
     from linepatrol.inspector import Inspector
     from linepatrol.reports import write_report
     from linepatrol.runs import default_threads, inspect_files, list_inputs
@@ -54,11 +55,11 @@ def inspect(
 
     started, survey = time.monotonic(), Survey(out)
     with console.plain_errors():
-        if only is Part.conductors:
-            raise UsageError("the model pack has no conductor models, so --only conductors leaves nothing to look for")
         inputs = list_inputs(paths, survey)
         inspector = Inspector(
             models,
+            only=None if only is None else "conductors" if only is Part.conductors else "insulators",
+            conductor_diameter_mm=conductor_diameter,
             method="classic" if method is Method.classic else "learned",
             min_confidence=min_confidence,
             strips=strips,
@@ -76,8 +77,8 @@ def inspect(
             console.err.print(f"Stopped. What was done so far is in {write_report(survey)}")
             raise typer.Exit(130) from None
         report = write_report(survey)
-    _summarise(totals, time.monotonic() - started)
-    console.out.print(f"Report:   {report}")
+    _summarise(totals, inspector.settings, time.monotonic() - started)
+    console.out.print(f"Report:     {report}")
     raise typer.Exit(1 if totals.failed else 0 if totals.files["inspected"] else 2)
 
 
@@ -99,23 +100,35 @@ def report(folder: Annotated[Path, typer.Argument(help="The --out folder of an e
     from linepatrol.survey import Survey
 
     with console.plain_errors():
-        console.out.print(f"Report:   {write_report(Survey(folder))}")
+        console.out.print(f"Report:     {write_report(Survey(folder))}")
 
 
-def _summarise(totals: "Totals", seconds: float) -> None:
+def _summarise(totals: "Totals", settings: "Settings", seconds: float) -> None:
     from linepatrol.reports.html import counted
 
     say, files = console.out.print, totals.files
     by_status = ", ".join(f"{files[status]:,} {status}" for status in ("inspected", "skipped", "failed"))
-    say(f"Files:    {files.total():,} in {seconds:.1f} s: {by_status}")
+    say(f"Files:      {files.total():,} in {seconds:.1f} s: {by_status}")
     for reason, number in totals.skipped.most_common():
         say(f"  {number:,} skipped: {reason}")
     for photo in totals.failed:
         say(f"  failed: {photo.path!r}: {photo.reason}", style="red")
-    say(f"Strings:  {totals.strings:,} found, {totals.assessed:,} assessed")
-    for reason, number in totals.not_assessed.most_common():
-        say(f"  {number:,} not assessed: {reason}", style="yellow")
-    if totals.without_strings:
-        say(f"  no string found in {counted(totals.without_strings, 'photo')}", style="yellow")
+    for name, parts, looked_for in (
+        ("string", totals.strings, settings.on_strings),
+        ("conductor", totals.conductors, settings.on_conductors),
+    ):
+        title = f"{name.capitalize()}s:"
+        say(
+            f"{title:11} {parts.found:,} found, {parts.assessed:,} assessed"
+            if looked_for
+            else f"{title:11} not looked at"
+        )
+        for reason, number in parts.not_assessed.most_common():
+            say(f"  {number:,} not assessed: {reason}", style="yellow")
+        if name == "string" and settings.on_shells and (unseen := parts.found - totals.shells_assessed):
+            say(f"  {unseen:,} too small or unclear to check for chips and burns", style="yellow")
+        if looked_for and parts.photos_without:
+            say(f"  no {name} found in {counted(parts.photos_without, 'photo')}", style="yellow")
     where = f" in {counted(totals.with_findings, 'photo')}" if totals.findings else ""
-    say(f"Findings: {totals.findings:,}{where} (looked for missing discs only)", style="bold")
+    say(f"Findings:   {totals.findings.total():,}{where}", style="bold")
+    say("  " + ", ".join(f"{kind.replace('_', ' ')} {totals.findings[kind]:,}" for kind in settings.thresholds))

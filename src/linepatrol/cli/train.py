@@ -10,7 +10,9 @@ from linepatrol.errors import UsageError
 
 
 def train(
-    recipe: Annotated[str, typer.Argument(help="'finder', 'reader', or a TOML file.")],
+    recipe: Annotated[
+        str, typer.Argument(help="'finder', 'reader', 'shells', 'conductors', 'segmenter', or a TOML file.")
+    ],
     data: Annotated[list[Path], typer.Argument(help="Labelled folders, rendered or real.")],
     out: Annotated[Path, typer.Option(help="The model pack to write. Run the same command again to resume.")],
     minutes: Annotated[float | None, typer.Option(min=0.01, help="Fit the schedule into this time.")] = None,

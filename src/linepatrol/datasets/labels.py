@@ -7,11 +7,19 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel
 
+from linepatrol import results
 from linepatrol.geometry import Array, Band
-from linepatrol.results import STRING, BoxXYXY, Confidence, Pixels, Point
+from linepatrol.results import BoxXYXY, Confidence, Pixels, Point
 
 # Class names of the public sets. Any other name is a kind of its own.
-_KINDS = {"insulator": STRING, "defect": "missing_disc", "broken": "broken_shell", "pollution-flashover": "flashover"}
+_KINDS = {
+    "insulator": results.STRING,
+    "defect": results.MISSING_DISC,
+    "broken": results.BROKEN_SHELL,
+    "pollution-flashover": results.FLASHOVER,
+    "break": results.BROKEN_STRAND,
+    "thunderbolt": results.SURFACE_DAMAGE,
+}
 
 
 def kind_of(class_name: str) -> str:
@@ -21,6 +29,7 @@ def kind_of(class_name: str) -> str:
 class BoxLabel(BaseModel):
     kind: str
     box: BoxXYXY
+    polygons: list[list[Point]] = []
 
 
 class DiscLabel(NamedTuple):
@@ -32,28 +41,33 @@ class DiscLabel(NamedTuple):
     """How much of the shell, or of its place, lies behind steel or another row."""
 
 
-class StringLabel(BaseModel):
+class BandLabel(BaseModel):
     axis: list[Point]
     radii_px: list[Pixels]
+
+    @property
+    def band(self) -> Band:
+        return Band.of(self.axis, self.radii_px)
+
+
+class StringLabel(BandLabel):
     rows: list[list[DiscLabel]] = []
     composite: bool = False
     tilt_deg: Pixels = 0
     """0 is side-on, 90 end-on."""
-
-    @property
-    def band(self) -> Band:
-        return Band(np.array(self.axis), np.array(self.radii_px))
 
 
 class LabelledPhoto(BaseModel):
     image: Path
     boxes: list[BoxLabel] = []
     mask: Path | None = None
-    """A PNG in which the value n marks the n-th string."""
+    """A PNG in which the value n marks the n-th string or, where there is none, the n-th surface damage."""
     group: str = ""
     """Pictures of one scene share a group, and stay on one side of a split."""
     strings: list[StringLabel] | None = None
     """Exact shapes, in the order of the string boxes. None for real photos."""
+    conductors: list[BandLabel] | None = None
+    """Every conductor in the picture. None where they are not known."""
     blur_px: Confidence = 0
 
     def boxes_of(self, kind: str) -> list[BoxXYXY]:

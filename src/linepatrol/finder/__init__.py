@@ -1,5 +1,5 @@
 """Find the parts of the line in an overview of the photo."""
 
-from linepatrol.finder.strings import StringFinder
+from linepatrol.finder.looks import Finder, Parts
 
-__all__ = ["StringFinder"]
+__all__ = ["Finder", "Parts"]

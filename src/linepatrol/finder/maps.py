@@ -5,8 +5,9 @@ STRIDE = 4
 SIZE_STEP = 32
 """Input sides are multiples of this."""
 
-# The direction is stored as its doubled angle, so that both ways along a string are the same.
-PROBABILITIES = ("string_centre", "string_body")
-VALUES = ("string_log_radius", "string_cos2", "string_sin2")
+PROBABILITIES = ("string_centre", "string_body", "conductor_centre")
+# The direction is stored as its doubled angle, so that both ways along a band are the same.
+BAND_VALUES = ("log_radius", "cos2", "sin2")
+VALUES = tuple(f"{part}_{value}" for part in ("string", "conductor") for value in BAND_VALUES)
 UNIT_RADIUS_PX = 12
 """The radius whose logarithm is stored as 0."""

@@ -18,14 +18,20 @@ _MIN_RADII_TO_BEND = 9
 
 @dataclass(frozen=True)
 class Band:
-    """A string, or twin strings taken together: a polyline, and the half-width at each of its points."""
+    """A conductor, a string, or twin strings together: a polyline, and the half-width at each of its points."""
 
     axis_xy: Array
     radii_px: Array
 
     @classmethod
+    def of(cls, axis_xy: ArrayLike, radii_px: ArrayLike) -> Self:
+        """From plain lists. One radius serves for every point."""
+        axis = np.array(axis_xy, dtype=float)
+        return cls(axis, np.broadcast_to(radii_px, len(axis)).astype(float))
+
+    @classmethod
     def straight(cls, start_xy: ArrayLike, end_xy: ArrayLike, radius_px: float) -> Self:
-        return cls(np.array([start_xy, end_xy], dtype=float), np.full(2, float(radius_px)))
+        return cls.of(np.array([start_xy, end_xy]), radius_px)
 
     @classmethod
     def fit(cls, points_xy: Array, radii_px: Array, weights: Array, direction_xy: Array) -> Self:

@@ -23,5 +23,17 @@ def grow_box(box: Box, margin_px: float) -> Box:
 
 
 def iou(a: Box, b: Box) -> float:
-    shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
-    return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared) if shared else 0.0
+    return shared / (_area(a) + _area(b) - shared) if (shared := _shared_area(a, b)) else 0.0
+
+
+def shared_share(a: Box, b: Box) -> float:
+    """How much of the smaller box lies in the other."""
+    return shared / min(_area(a), _area(b)) if (shared := _shared_area(a, b)) else 0.0
+
+
+def _area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def _shared_area(a: Box, b: Box) -> float:
+    return max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)

@@ -41,6 +41,8 @@ class RowReading:
     reason: str | None = None
     """Why a row without gaps cannot be called sound."""
     curves: dict[str, Array] = field(default_factory=dict)
+    discs_xy: Array = field(default_factory=lambda: np.zeros((0, 2)))
+    """Where each counted disc is, or was."""
 
 
 @dataclass(frozen=True)

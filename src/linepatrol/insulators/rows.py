@@ -54,11 +54,13 @@ def read_row(row: dict[str, Array], on_string: Array, disc_radius: float, thresh
         reason = UNCOUNTED
     elif any(DOUBT <= gap.confidence < threshold for gap in gaps) or _no_sign_of_disc(row["disc"], implied, pitch):
         reason = UNCLEAR
+    offsets = np.interp(units, np.arange(len(on_string)), row["offset"])
     return RowReading(
         len(units) if len(units) > 1 and reason != UNCOUNTED else None,
         gaps,
         reason,
         {name: row[name] for name in ("disc", "gap")},
+        np.stack([units * curves.STRIDE, curves.STRIP_HEIGHT / 2 + curves.STRIP_RADIUS * offsets], axis=1),
     )
 
 

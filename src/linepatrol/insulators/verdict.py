@@ -3,13 +3,14 @@
 import numpy as np
 
 from linepatrol.geometry import Band, Found, clip_box
-from linepatrol.insulators.reading import Reader, Reading, lies_level, strip_along
+from linepatrol.insulators.reading import BLURRED, CROWDED, END_ON, HIDDEN, Reader, Reading, lies_level, strip_along
+from linepatrol.insulators.shells import ShellExaminer
 from linepatrol.media import Frame
 from linepatrol.results import MISSING_DISC, STRING, Finding, Row, StringResult
 
 
 def assess_strings(
-    frame: Frame, found: list[Found], reader: Reader, thresholds: dict[str, float]
+    frame: Frame, found: list[Found], reader: Reader, shells: ShellExaminer | None, thresholds: dict[str, float]
 ) -> tuple[list[StringResult], list[Finding]]:
     """Read each string. Gaps that can be seen are reported even where the string as a whole cannot be assessed."""
     strings: list[StringResult] = []
@@ -23,18 +24,23 @@ def assess_strings(
         # The reader sees more detail than the finder did, so its opinion counts twice.
         confidence = string.confidence if reading.likeness is None else string.confidence**0.5 * reading.likeness
         if confidence >= thresholds[STRING]:
-            findings += _findings(reading, len(strings), thresholds[MISSING_DISC], frame.size_wh)
-            strings.append(_string_result(string, reading, confidence, frame.size_wh))
+            gaps = _findings(reading, len(strings), thresholds[MISSING_DISC], frame.size_wh)
+            damage = shells.findings(frame, string.band, reading, thresholds, len(strings)) if shells else None
+            findings += shells.one_for_each_disc(gaps, damage) if shells and damage else gaps
+            strings.append(_string_result(string, reading, confidence, damage is not None, frame.size_wh))
     return strings, findings
 
 
-def _string_result(string: Found, reading: Reading, confidence: float, size_wh: tuple[int, int]) -> StringResult:
+def _string_result(
+    string: Found, reading: Reading, confidence: float, shells_seen: bool, size_wh: tuple[int, int]
+) -> StringResult:
     reason = next((row.reason for row in reading.rows if row.reason), None)
     return StringResult(
         box=string.box,
         confidence=confidence,
         assessable=reason is None,
         reason=reason,
+        shells_assessed=shells_seen and reason not in (BLURRED, END_ON, HIDDEN, CROWDED),
         rows=[Row(discs=row.discs, assessable=row.reason is None, reason=row.reason) for row in reading.rows],
         polygons=[polygon.tolist() for polygon in string.outline],
         axis=reading.band.axis_xy.tolist(),

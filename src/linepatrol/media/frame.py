@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from linepatrol.geometry import Array, Box, Strip, clip_box
+from linepatrol.geometry import Array, Box, Strip, clip_box, grow_box
 from linepatrol.media.metadata import Metadata
 
 # Half size costs a JPEG decoder a tenth more than quarter size, and holds the discs of all but the farthest strings.
@@ -36,13 +36,13 @@ class Frame:
     def overview(self, max_side_px: int) -> Array:
         """The whole picture, shrunk to fit. Small pictures are not enlarged."""
         scale = min(max_side_px / max(self.size_wh), 1.0)
-        if scale > 1.05 * self._scale_of(self._levels[0]):
+        if scale > 1.05 * self.decoded_scale:
             self._levels = [self._decode(scale)]
         return _shrink(self._level(scale), [max(round(side * scale), 1) for side in self.size_wh])
 
     def detail(self, box: Box, scale: float) -> tuple[Array, Box]:
         """Pixels of a part, fit to be resampled to `scale` times full size, and the box that they really cover."""
-        if self._scale_of(self._levels[0]) < min(scale / _MAX_ENLARGEMENT, 1.0):
+        if self.decoded_scale < min(scale / _MAX_ENLARGEMENT, 1.0):
             self._levels = [self._decode(1.0)]
         level = self._level(scale / 1.4)
         sx, sy = level.shape[1] / self.size_wh[0], level.shape[0] / self.size_wh[1]
@@ -54,6 +54,24 @@ class Frame:
 
     def straighten(self, strip: Strip) -> Array:
         return strip.sample(*self.detail(strip.box, strip.scale))
+
+    def crop(self, box: Box, size_wh: tuple[int, int]) -> Array:
+        """A box squeezed to a size. What lies outside the picture is black."""
+        scales = np.divide(size_wh, np.subtract(box[2:], box[:2]))
+        pixels, covers = self.detail(grow_box(box, 2 / scales.min()), float(np.sqrt(scales.prod())))
+        step = np.subtract(covers[2:], covers[:2]) / pixels.shape[1::-1]
+        shift = (covers[:2] + step / 2 - box[:2]) * scales - 0.5
+        return cv2.warpAffine(pixels, np.column_stack([np.diag(scales * step), shift]), size_wh)
+
+    @property
+    def decoded_scale(self) -> float:
+        """The share of the full size that is at hand without decoding again."""
+        return self._scale_of(self._levels[0])
+
+    def decode_for(self, scale: float) -> None:
+        """Have every detail at hand that shows at `scale` times full size."""
+        if self.decoded_scale < 0.85 * min(scale, 1.0):
+            self._levels = [self._decode(1.0)]
 
     def _scale_of(self, level: Array) -> float:
         return float(level.shape[1] / self.size_wh[0])

@@ -1,11 +1,11 @@
-"""What lies behind the line: parts of photos where there are any, and procedural land and sky."""
+"""What lies behind the line: parts of photos, with their wires painted out, and procedural land and sky."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from linepatrol.datasets import LabelledPhoto
+from linepatrol.datasets import LabelledPhoto, wires
 from linepatrol.geometry import Array
 from linepatrol.media import open_frame
 from linepatrol.render.chance import Rng, colour, log_uniform
@@ -45,13 +45,22 @@ class Backgrounds:
         if index not in self._decoded:
             photo = self._photos[index]
             frame = open_frame(photo.image)
-            pixels = frame.overview(_MAX_SIDE_PX)
+            pixels = _without_wires(frame.overview(_MAX_SIDE_PX))
             strings = np.zeros(pixels.shape[:2], dtype=bool)
             for box in photo.boxes_of(STRING):
                 x0, y0, x1, y1 = (max(int(side * pixels.shape[1] / frame.size_wh[0]), 0) for side in box)
                 strings[y0:y1, x0:x1] = True
             self._decoded[index] = pixels, strings
         return self._decoded[index]
+
+
+def _without_wires(rgb: Array) -> Array:
+    size = rgb.shape[1], rgb.shape[0]
+    mask = wires.possible_wires(wires.thin_lines(rgb), size).view(np.uint8)
+    # Painting in at full size takes longer than rendering a dozen pictures.
+    small = [max(side // 4, 2) for side in size]
+    small_rgb, small_mask = (cv2.resize(part, small, interpolation=cv2.INTER_AREA) for part in (rgb, 255 * mask))
+    return cv2.copyTo(cv2.resize(cv2.inpaint(small_rgb, small_mask, 2, cv2.INPAINT_TELEA), size), mask, rgb.copy())
 
 
 def land(rng: Rng, size_wh: tuple[int, int]) -> Array:

@@ -1,9 +1,11 @@
 """A picture painted from far to near, which remembers what covers each pixel."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
-from linepatrol.geometry import Array
+from linepatrol.geometry import Array, Band
 from linepatrol.render.chance import quarter_turn
 from linepatrol.render.unit import Sprite
 
@@ -16,6 +18,10 @@ class Canvas:
         self.layers = np.zeros(rgb.shape[:2], dtype=np.uint8)
         """The layer that is on top at each pixel. Later layers are nearer."""
         self.layer = 0
+        self.marks = np.zeros_like(self.layers)
+        """The number, from 1, of the damage that was painted at each pixel."""
+        self._marked: list[tuple[str, int]] = []
+        self.conductors: list[Band] = []
 
     @property
     def size_wh(self) -> tuple[int, int]:
@@ -25,7 +31,21 @@ class Canvas:
         self.layer += 1
         return self.layer
 
-    def stamp(self, sprite: Sprite, centre_xy: Array, direction_xy: Array, radius_px: float, gain: float = 1) -> None:
+    def next_mark(self, kind: str) -> int:
+        """The number for some damage of this kind, on the present layer."""
+        self._marked.append((kind, self.layer))
+        return len(self._marked)
+
+    def damage(self) -> Iterator[tuple[str, Array]]:
+        """Each piece of damage: its kind, and the pixels (x, y) at which nothing has come to hide it."""
+        ys, xs = np.nonzero(self.marks)
+        for number, (kind, layer) in enumerate(self._marked, 1):
+            shown = (self.marks[ys, xs] == number) & (self.layers[ys, xs] == layer)
+            yield kind, np.stack([xs[shown], ys[shown]], axis=1)
+
+    def stamp(
+        self, sprite: Sprite, centre_xy: Array, direction_xy: Array, radius_px: float, gain: float = 1, mark: int = 0
+    ) -> None:
         height, width = sprite.rgba.shape[:2]
         linear = np.stack([direction_xy, quarter_turn(direction_xy)], axis=1) * (radius_px / sprite.radius_px)
         reach = np.abs(linear) @ (width / 2, height / 2) + 1
@@ -34,10 +54,14 @@ class Canvas:
         if x1 <= x0 or y1 <= y0:
             return
         shift = centre_xy - (x0 + 0.5, y0 + 0.5) - linear @ ((width - 1) / 2, (height - 1) / 2)
-        placed = cv2.warpAffine(sprite.rgba, np.column_stack([linear, shift]), (x1 - x0, y1 - y0))
+        to_canvas, size = np.column_stack([linear, shift]), (x1 - x0, y1 - y0)
+        placed = cv2.warpAffine(sprite.rgba, to_canvas, size)
         behind = self.rgb[y0:y1, x0:x1]
         behind[:] = np.minimum(behind * (1 - placed[..., 3:]) + placed[..., :3] * np.float32(255 * gain), 255)
         self.layers[y0:y1, x0:x1][placed[..., 3] > 0.3] = self.layer
+        self.marks[y0:y1, x0:x1][placed[..., 3] > 0.5] = 0
+        if sprite.damage is not None:
+            self.marks[y0:y1, x0:x1][cv2.warpAffine(sprite.damage, to_canvas, size) > 0.4] = mark
 
     def plate(self, corners_xy: Array, rgb: Array) -> None:
         points = [_fixed(corners_xy)]
@@ -57,6 +81,11 @@ class Canvas:
             self.line(points_xy - 0.12 * width_px, 0.6 * width_px, rgb * 0.9)
         if width_px > 5:
             self.line(points_xy - 0.17 * width_px, 0.25 * width_px, rgb * 1.1)
+
+    def wire(self, points_xy: Array, width_px: float, rgb: Array) -> None:
+        """A conductor that is too far off to show its strands."""
+        self.tube(points_xy, width_px, rgb)
+        self.conductors.append(Band.of(points_xy, max(width_px, 1.6) / 2))
 
     def beam(self, start_xy: Array, end_xy: Array, width_px: float, lit_rgb: Array, shaded_rgb: Array) -> None:
         """An angle bar: one face in the light and one in the shade."""

@@ -35,9 +35,14 @@ def steel_colour(rng: Rng) -> Array:
     return colour(rng, (0, 1), (0.2, 0.6), (0.4, 0.9))
 
 
-def heading(angle_rad: float) -> Array:
+def heading(angle_rad: float | Array) -> Array:
     return np.array([np.cos(angle_rad), np.sin(angle_rad)])
 
 
 def quarter_turn(vector_xy: Array) -> Array:
     return np.array([-vector_xy[1], vector_xy[0]])
+
+
+def wavering(rng: Rng, places: Array) -> Array:
+    """Noise with a deviation of about 1, which changes over a distance of about 1."""
+    return np.asarray(np.interp(places % 64, np.arange(65), np.resize(rng.normal(0, 1.2, size=64), 65)))

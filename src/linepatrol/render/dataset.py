@@ -13,9 +13,16 @@ from linepatrol.datasets.rendered import LABELS_FILE
 from linepatrol.errors import UsageError
 from linepatrol.render.backgrounds import Backgrounds
 from linepatrol.render.chance import Rng
-from linepatrol.render.scenes import Scene, close_view, tile
+from linepatrol.render.scene import Scene
+from linepatrol.render.scenes import close_view, shell_view, tile
+from linepatrol.render.spans import conductor_view
 
-VIEWS: dict[str, Callable[[Rng, Backgrounds], Scene]] = {"tiles": tile, "close": close_view}
+VIEWS: dict[str, Callable[[Rng, Backgrounds], Scene]] = {
+    "tiles": tile,
+    "close": close_view,
+    "shells": shell_view,
+    "conductors": conductor_view,
+}
 
 
 def render_dataset(
@@ -41,7 +48,13 @@ def render_dataset(
             )
             Image.fromarray(scene.mask).save(out / mask, compress_level=1)
             photo = LabelledPhoto(
-                image=image, mask=mask, boxes=scene.boxes, group=name, strings=scene.strings, blur_px=scene.blur_px
+                image=image,
+                mask=mask,
+                boxes=scene.boxes,
+                group=name,
+                strings=scene.strings,
+                conductors=scene.conductors,
+                blur_px=scene.blur_px,
             )
             labels.write(photo.model_dump_json() + "\n")
             yield photo

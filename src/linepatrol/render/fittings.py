@@ -94,11 +94,13 @@ def _tension_clamp(canvas: Canvas, rng: Rng, tip_xy: Array, way_xy: Array, radiu
         np.array([way_xy, quarter_turn(way_xy) * either_sign(rng)]) * radius_px,
         rng.uniform(0.1, 0.22) * radius_px,
     )
-    canvas.tube(tip_xy + np.array([(0, 0), (90, rng.normal(0, 8))]) @ frame, wire, rgb)
+    canvas.wire(tip_xy + np.array([(0, 0), (90, rng.normal(0, 8))]) @ frame, wire, rgb)
     canvas.tube(tip_xy + np.array([(0, 0), (rng.uniform(1.5, 4), 0)]) @ frame, wire * rng.uniform(1.5, 2.5), rgb * 1.1)
     steps = np.linspace(0, 1, 14)
     jumper = np.stack([1.5 - 30 * steps**2, rng.uniform(4, 14) * np.sin(2.6 * steps)], axis=1)
-    canvas.tube(tip_xy + jumper @ frame, wire, rgb * rng.uniform(0.4, 1))
+    shade = rgb * rng.uniform(0.4, 1)
+    for half in (jumper[:7], jumper[6:]):  # A band must not turn back on itself.
+        canvas.wire(tip_xy + half @ frame, wire, shade)
 
 
 def _suspension_clamp(canvas: Canvas, rng: Rng, tip_xy: Array, way_xy: Array, radius_px: float, rgb: Array) -> None:
@@ -113,5 +115,5 @@ def _suspension_clamp(canvas: Canvas, rng: Rng, tip_xy: Array, way_xy: Array, ra
             rgb * 0.5,
         )
         return
-    canvas.tube(np.array([tip_xy - across * 80, tip_xy, tip_xy + across * 80]), radius_px * rng.uniform(0.1, 0.22), rgb)
+    canvas.wire(np.array([tip_xy - across * 80, tip_xy, tip_xy + across * 80]), radius_px * rng.uniform(0.1, 0.22), rgb)
     canvas.tube(np.array([tip_xy - across, tip_xy + across]), radius_px * rng.uniform(0.3, 0.5), rgb)

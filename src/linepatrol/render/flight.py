@@ -12,12 +12,16 @@ from linepatrol.geometry import Array
 from linepatrol.media.metadata import RENDERED_BY
 from linepatrol.render.backgrounds import land
 from linepatrol.render.canvas import Canvas
-from linepatrol.render.chance import heading
-from linepatrol.render.profiles import Material, random_profile
-from linepatrol.render.scenes import Scene, develop
+from linepatrol.render.chance import Rng, heading
+from linepatrol.render.conductors import Conductor, span
+from linepatrol.render.line_hardware import damper, splice
+from linepatrol.render.profiles import Material, Profile, random_profile
+from linepatrol.render.rods import Lay, Metal
+from linepatrol.render.scene import Scene, develop
 from linepatrol.render.steelwork import draw_truss
 from linepatrol.render.strings import StringDesign, draw_string
 from linepatrol.render.unit import Look
+from linepatrol.results import BROKEN_SHELL, FLASHOVER
 
 _SIZE_WH = (2400, 1500)
 _SHOTS = ((0.0, 22, 1.0), (0.12, -34, 0.88))  # Camera roll in radians, the strings' tilt in degrees, and zoom.
@@ -40,29 +44,66 @@ _TOWERS = (
 
 
 def render_flight(folder: Path, seed: int = 0) -> list[LabelledPhoto]:
-    """Write two photos of each tower, and return what is in them."""
+    """Write two photos of each tower and two through a zoom lens, and return what is in them."""
     folder.mkdir(parents=True, exist_ok=True)
+    # Each scene comes with its place: so many towers along the line, and so many steps to the side.
+    scenes = [
+        (_photograph(tower, [seed, number], *view), float(number), shot)
+        for number, tower in enumerate(_TOWERS)
+        for shot, view in enumerate(_SHOTS)
+    ]
+    scenes += [
+        (_damaged_shells(np.random.default_rng([seed, 10])), 1, 2),
+        (_damaged_span(np.random.default_rng([seed, 11])), 1.5, 1),
+    ]
     photos: list[LabelledPhoto] = []
-    for number, tower in enumerate(_TOWERS):
-        for shot, (roll, tilt_deg, zoom) in enumerate(_SHOTS):
-            scene = _photograph(tower, [seed, number], roll, tilt_deg, zoom)
-            file = folder / f"RENDERED_{len(photos) + 1:04}.JPG"
-            # In the open Atlantic, so that nobody takes it for a real place. Towers are 300 m apart.
-            exif = _exif(30.0 + 0.0027 * number, 40.0 + 0.0002 * shot)
-            Image.fromarray(scene.rgb).save(file, quality=90, exif=exif)
-            photos.append(LabelledPhoto(image=file, boxes=scene.boxes, strings=scene.strings))
+    for scene, along, aside in scenes:
+        file = folder / f"RENDERED_{len(photos) + 1:04}.JPG"
+        # In the open Atlantic, so that nobody takes it for a real place. Towers are 300 m apart.
+        Image.fromarray(scene.rgb).save(file, quality=90, exif=_exif(30.0 + 0.0027 * along, 40.0 + 0.0002 * aside))
+        photos.append(LabelledPhoto(image=file, boxes=scene.boxes, strings=scene.strings, conductors=scene.conductors))
     return photos
+
+
+def _unit(rng: Rng, tower: _Tower) -> tuple[Look, Profile]:
+    look = replace(Look.random(rng, tower.material), shell_rgb=np.array(tower.shell_rgb), sun=0.55, ambient=0.9)
+    # The commonest units are spaced a little over their radius: 146 mm on a 255 mm shell.
+    while not 1.05 < (profile := random_profile(rng, tower.material)).pitch < 1.25:
+        pass
+    return replace(look, opacity=max(look.opacity, 0.8)), profile
+
+
+def _field(rng: Rng, blur_px: float = 0) -> Canvas:
+    field = land(rng, _SIZE_WH)
+    field = cv2.addWeighted(field, 0.55, np.full_like(field, (92, 108, 62)), 0.45, 0)
+    return Canvas(cv2.GaussianBlur(field, (0, 0), blur_px) if blur_px else field)
+
+
+def _damaged_shells(rng: Rng) -> Scene:
+    damaged = ((0, 3, BROKEN_SHELL), (0, 9, FLASHOVER))
+    design = StringDesign(*_unit(rng, _TOWERS[1]), 14, frozenset(), np.radians(-32), np.zeros((1, 2)), damaged=damaged)
+    canvas = _field(rng, 4)
+    return develop(canvas, rng, [draw_string(canvas, rng, design, np.divide(_SIZE_WH, 2), 1.2, 58, on_tower=True)], 0.8)
+
+
+def _damaged_span(rng: Rng) -> Scene:
+    """Two conductors, one sound with a splice, and an earth wire that is too far off to assess."""
+    canvas, sun = _field(rng, 4), np.array([-0.3, -0.5, 0.81])
+    metal, lay = Metal(np.full(3, 0.68), sun, 0.5, 0.6, 0.25, 20), Lay(16, 11, 0.55, 1 + rng.normal(0, 0.03, 16))
+    _, damaged, sound = (
+        Conductor.draw(canvas, rng, span(np.array([1200, y]), 0.2, 3000, radius_px, 0.01), metal, lay)
+        for y, radius_px in ((230, 2.2), (700, 17), (1150, 15))
+    )
+    damaged.break_strands(rng, 0.36 * damaged.length, 9)
+    damaged.damage_surface(rng, 0.55 * damaged.length, "burn")
+    damper(damaged, rng, 0.72 * damaged.length)
+    splice(sound, rng, 0.45 * sound.length)
+    return develop(canvas, rng, [], 0.8)
 
 
 def _photograph(tower: _Tower, seed: list[int], roll_rad: float, tilt_deg: float, zoom: float) -> Scene:
     rng = np.random.default_rng(seed)
-    look = replace(Look.random(rng, tower.material), shell_rgb=np.array(tower.shell_rgb), sun=0.55, ambient=0.9)
-    look = replace(look, opacity=max(look.opacity, 0.8))
-    # The commonest units are spaced a little over their radius: 146 mm on a 255 mm shell.
-    while not 1.05 < (profile := random_profile(rng, tower.material)).pitch < 1.25:
-        pass
-    field = land(rng, _SIZE_WH)
-    canvas = Canvas(cv2.addWeighted(field, 0.55, np.full_like(field, (92, 108, 62)), 0.45, 0))
+    (look, profile), canvas = _unit(rng, tower), _field(rng)
     frame = np.array([heading(roll_rad), heading(roll_rad + np.pi / 2)]) * zoom
 
     def at(x: float, y: float) -> Array:

@@ -1,35 +1,28 @@
-"""Training pictures: tiles of a drone's view for the finder, and close views of one string for the reader."""
+"""Training pictures: tiles of a drone's view for the finder, and close views of strings."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from linepatrol.datasets import BoxLabel, StringLabel
-from linepatrol.geometry import Array, bounding_box, clip_box, grow_box
-from linepatrol.render import camera
+from linepatrol.geometry import Array
 from linepatrol.render.backgrounds import Backgrounds
 from linepatrol.render.canvas import Canvas
-from linepatrol.render.chance import Rng, either_sign, log_uniform, steel_colour
+from linepatrol.render.chance import Rng, either_sign, heading, log_uniform, steel_colour
+from linepatrol.render.conductors import Conductor, span
+from linepatrol.render.line_hardware import HARDWARE, draw_twig
+from linepatrol.render.rods import Lay, Metal
+from linepatrol.render.scene import Scene, develop
 from linepatrol.render.steelwork import draw_bar, draw_lattice, draw_lattice_shadow, draw_look_alike, draw_verge
 from linepatrol.render.strings import PaintedString, StringDesign, draw_string
-from linepatrol.results import MISSING_DISC, STRING
+from linepatrol.results import BROKEN_SHELL, FLASHOVER
 
 TILE_PX = 320
 _MIN_CONTRAST = 24
 
 
-@dataclass(frozen=True)
-class Scene:
-    rgb: Array
-    mask: Array
-    strings: list[StringLabel]
-    boxes: list[BoxLabel]
-    blur_px: float
-
-
 def tile(rng: Rng, backgrounds: Backgrounds) -> Scene:
-    """Up to four strings of any size and angle, among steelwork and look-alikes."""
+    """Strings and conductors of any size and angle, among steelwork and look-alikes."""
     canvas = Canvas(backgrounds.pick(rng, (TILE_PX, TILE_PX)))
     size_px, steel = log_uniform(rng, 4.5, 30), steel_colour(rng)
     while rng.random() < 0.35:
@@ -38,10 +31,14 @@ def tile(rng: Rng, backgrounds: Backgrounds) -> Scene:
     while rng.random() < 0.3:
         draw_look_alike(canvas, rng, rng.uniform(0, TILE_PX, size=2), rng.uniform(0, np.pi), log_uniform(rng, 3, 20))
     _backdrop(canvas, rng, size_px, steel)
+    if rng.random() < 0.15:
+        draw_twig(canvas, rng, rng.uniform(0, TILE_PX, size=2), log_uniform(rng, 0.7, 8), rng.uniform(80, 300))
     painted: list[PaintedString] = []
-    for _ in range(
-        rng.choice([0, 1, 2, 3, 4], p=[0.08, 0.32, 0.3, 0.2, 0.1] if size_px < 14 else [0.08, 0.7, 0.22, 0, 0])
-    ):
+    strings = rng.choice(5, p=[0.3, 0.25, 0.22, 0.15, 0.08] if size_px < 14 else [0.3, 0.53, 0.17, 0, 0])
+    for _ in range(rng.choice(3, p=[0.45, 0.45, 0.1] if strings else [0.12, 0.68, 0.2])):
+        wide = not strings and not canvas.conductors and rng.random() < 0.6
+        _wires(canvas, rng, log_uniform(rng, 3, 60) if wide else log_uniform(rng, 0.35, 3.5))
+    for _ in range(strings):
         design, centre = (
             StringDesign.random(rng, damage_share=0.25, tilted_share=0.65),
             rng.uniform(20, TILE_PX - 20, size=2),
@@ -99,22 +96,45 @@ def close_view(rng: Rng, backgrounds: Backgrounds) -> Scene:
     return develop(canvas, rng, painted, log_uniform(rng, 0.3, 1.3) if sharp else radius * rng.uniform(0.08, 0.45))
 
 
-def develop(canvas: Canvas, rng: Rng, painted: list[PaintedString], blur_px: float) -> Scene:
-    """Photograph the canvas, and read the labels off it. A string that shows under a dozen pixels has none."""
-    mask, strings, boxes = np.zeros_like(canvas.layers), [], []
-    for string in painted:
-        visible = (canvas.layers >= string.row_layers[0]) & (canvas.layers <= string.row_layers[-1])
-        if visible.sum() < 12:
-            continue
-        strings.append(label := string.label(canvas))
-        mask[visible] = len(strings)
-        x, y, width, height = cv2.boundingRect(visible.view(np.uint8))
-        boxes.append(BoxLabel(kind=STRING, box=(x, y, x + width, y + height)))
-        for disc in (disc for row in label.rows for disc in row if disc.missing):
-            if 0 <= disc.x < canvas.size_wh[0] and 0 <= disc.y < canvas.size_wh[1]:
-                box = grow_box(bounding_box(np.array([disc[:2]])), disc.radius_px)
-                boxes.append(BoxLabel(kind=MISSING_DISC, box=clip_box(box, canvas.size_wh)))
-    return Scene(camera.blur(rng, camera.weather(rng, canvas.rgb), blur_px), mask, strings, boxes, blur_px)
+def shell_view(rng: Rng, backgrounds: Backgrounds) -> Scene:
+    """A few discs from close by. Most porcelain ones are broken or burnt; glass and composite ones are sound."""
+    design = StringDesign.random(rng, 0.4, tilted_share=0.7, material="porcelain" if rng.random() < 0.6 else None)
+    band_px = rng.uniform(20, 48)
+    radius, size = band_px / design.half_width, (int(1.1 * TILE_PX), int(3.8 * band_px))
+    if design.look.material == "porcelain":
+        damaged = np.argwhere(rng.random((len(design.row_offsets), design.discs)) < 0.3 / design.half_width).tolist()
+        kinds = (BROKEN_SHELL, FLASHOVER)
+        design = replace(design, damaged=tuple((row, disc, kinds[rng.integers(2)]) for row, disc in damaged))
+    canvas, steel = Canvas(backgrounds.pick(rng, size)), steel_colour(rng)
+    _backdrop(canvas, rng, radius, steel)
+    middle = np.divide(size, 2) + np.array([rng.choice([-0.5, 0, 0.5]) * max(design.length * radius - 120, 0), 0])
+    painted = draw_string(canvas, rng, replace(design, sag=0), middle, 0.0, radius)
+    while rng.random() < 0.25:
+        draw_bar(canvas, rng, rng.uniform(0, size), radius * log_uniform(rng, 0.1, 1), steel)
+    return develop(canvas, rng, [painted], log_uniform(rng, 0.4, 1.5))
+
+
+def _wires(canvas: Canvas, rng: Rng, radius_px: float) -> None:
+    """A conductor or a bundle of them, hanging nearly straight or looping like a jumper."""
+    centre, angle, metal, lay = (
+        rng.uniform(50, TILE_PX - 50, size=2),
+        rng.uniform(0, np.pi),
+        Metal.random(rng),
+        Lay.random(rng),
+    )
+    sag = rng.normal(0, 0.4 if radius_px < 6 and rng.random() < 0.2 else 0.025)
+    step = heading(angle + np.pi / 2) * max(radius_px * log_uniform(rng, 5, 40), 7)
+    for index in range(rng.choice([1, 2, 3, 4], p=[0.55, 0.28, 0.08, 0.09]) if radius_px < 12 else 1):
+        band = span(
+            centre + index * step, angle + rng.normal(0, 0.015), 2.4 * TILE_PX, radius_px, sag, rng.normal(0, 0.15)
+        )
+        conductor = Conductor.draw(canvas, rng, band, metal, lay)
+        conductor.weather(rng)
+        place = conductor.length / 2 + rng.uniform(-100, 100) / radius_px
+        if (roll := rng.random()) < 0.25:
+            HARDWARE[rng.integers(len(HARDWARE))](conductor, rng, place)
+        elif roll < 0.4 and radius_px > 3:
+            conductor.break_strands(rng, place, log_uniform(rng, 2, 16))
 
 
 def _can_be_seen(string: PaintedString, canvas: Canvas) -> bool:

@@ -49,12 +49,12 @@ def draw_bar(canvas: Canvas, rng: Rng, through_xy: Array, width_px: float, rgb: 
     """One bar or wire across the whole picture."""
     canvas.next_layer()
     way = heading(rng.uniform(0, np.pi)) * max(canvas.size_wh)
-    if rng.random() < 0.65:
+    if rng.random() < 0.65 and width_px > 6:  # On its own, a thinner bar cannot be told from a wire.
         canvas.beam(
             through_xy - way, through_xy + way, width_px, rgb * rng.uniform(0.7, 1.2), rgb * rng.uniform(0.2, 0.9)
         )
     else:
-        canvas.tube(np.array([through_xy - way, through_xy + way]), 0.4 * width_px, rgb)
+        canvas.wire(np.array([through_xy - way, through_xy + way]), 0.4 * width_px, rgb)
 
 
 def draw_verge(

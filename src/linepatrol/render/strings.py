@@ -13,6 +13,7 @@ from linepatrol.render.chance import Rng, either_sign, heading, quarter_turn, st
 from linepatrol.render.fittings import Holds, draw_fittings, draw_guard
 from linepatrol.render.profiles import Material, Profile, eye_profile, random_profile, socket_profile
 from linepatrol.render.unit import Look, UnitView
+from linepatrol.results import BROKEN_SHELL
 
 _MATERIALS: tuple[Material, ...] = ("glass", "porcelain", "composite")
 
@@ -34,11 +35,13 @@ class StringDesign:
     """How much larger the nearer end is than the middle, as a share."""
     tilt_spread_rad: float = 0
     irregular: bool = False
-    """Whether sound units may differ: in colour, in width, or by a chip."""
+    """Whether sound units may differ: in colour or in width."""
+    damaged: tuple[tuple[int, int, str], ...] = ()
+    """(row, disc, kind) of shells that are broken or burnt."""
 
     @classmethod
-    def random(cls, rng: Rng, damage_share: float, tilted_share: float = 0.5) -> Self:
-        material = _MATERIALS[rng.choice(3, p=[0.53, 0.36, 0.11])]
+    def random(cls, rng: Rng, damage_share: float, tilted_share: float = 0.5, material: Material | None = None) -> Self:
+        material = material or _MATERIALS[rng.choice(3, p=[0.53, 0.36, 0.11])]
         profile = random_profile(rng, material)
         discs = int(rng.integers(6, 18) if rng.random() < 0.55 else rng.integers(14, 34))
         if material == "composite":
@@ -63,6 +66,7 @@ class StringDesign:
             first = int(rng.choice([0, discs - run, int(rng.integers(discs - run + 1))], p=[0.05, 0.08, 0.87]))
             if len(missing) + run <= discs // 2:
                 missing |= {(row, first + step) for step in range(run)}
+        chipped = np.argwhere(rng.random((rows, discs)) < 0.015 * (material == "porcelain")).tolist()
         return cls(
             Look.random(rng, material),
             profile,
@@ -74,6 +78,7 @@ class StringDesign:
             taper=rng.uniform(0, 0.22) * np.sin(tilt),
             tilt_spread_rad=rng.uniform(0, 0.22) * np.cos(tilt) * (rng.random() < 0.5),
             irregular=material != "composite",
+            damaged=tuple((row, disc, BROKEN_SHELL) for row, disc in chipped),
         )
 
     def mirrored(self) -> Self:
@@ -203,7 +208,7 @@ def _draw_units(
     wide_every = int(rng.integers(2, 5))
     narrow = rng.uniform(0.62, 0.85) if rng.random() < 0.09 and design.irregular else 1
     wide = views[0 if 0 in views else keys[0]].whole(odd_look) if narrow < 1 and rng.random() < 0.6 else None
-    layers = []
+    layers, damaged = [], {(row, disc): kind for row, disc, kind in design.damaged}
     for row, row_centres in enumerate(centres):
         layers.append(canvas.next_layer())
         order = range(-1, design.discs + 1)
@@ -216,15 +221,15 @@ def _draw_units(
             if disc == design.discs:
                 canvas.stamp(socket, 2 * row_centres[-1] - row_centres[-2], tangents[-1], radii[-1])
                 continue
-            view, sprite = views[keys[disc]], sound[keys[disc]]
+            view, sprite, mark = views[keys[disc]], sound[keys[disc]], 0
             if (row, disc) in design.missing:
                 sprite = view.metal(profile.stub, look.bare_cap_rgb, look)
+            elif kind := damaged.get((row, disc)):
+                sprite, mark = (view.broken if kind == BROKEN_SHELL else view.burnt)(rng, look), canvas.next_mark(kind)
             elif wide is not None and disc % wide_every == 0:
                 sprite = wide
             elif design.irregular and rng.integers(odd_every) == 0:
                 sprite = view.whole(odd_look)
-            elif design.irregular and look.material == "porcelain" and rng.random() < 0.015:
-                sprite = view.whole(look, chip_rad=(rng.uniform(0, 6.3), rng.uniform(0.5, 2)))
             wobble = tangents[disc] + rng.normal(0, 0.012, size=2)
             canvas.stamp(
                 sprite,
@@ -232,5 +237,6 @@ def _draw_units(
                 wobble,
                 radii[disc] * (narrow if disc % wide_every else 1),
                 gain=1 + rng.normal(0, unevenness),
+                mark=mark,
             )
     return layers

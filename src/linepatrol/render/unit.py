@@ -9,6 +9,7 @@ import numpy as np
 from linepatrol.geometry import Array
 from linepatrol.render.chance import Rng, colour, log_uniform, steel_colour
 from linepatrol.render.profiles import Material, Profile
+from linepatrol.render.shell_damage import Fracture, burn
 
 _MAX_SHADED_RADIUS_PX = 48
 _HALF_WIDTH, _HALF_HEIGHT = 1.3, 1.05  # Of a sprite, in disc radii; composite periods add their pitch to the width.
@@ -18,6 +19,8 @@ class Sprite(NamedTuple):
     rgba: Array
     """Premultiplied, from 0 to 1. The unit's origin is in the middle and its axis points right."""
     radius_px: float
+    damage: Array | None = None
+    """From 0 to 1, where the unit is damaged."""
 
 
 @dataclass(frozen=True)
@@ -104,17 +107,29 @@ class UnitView:
         self._to_camera = np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]], dtype=np.float32)
         self._core, self._shell = self._project(profile.core), self._project(profile.shell)
 
-    def whole(self, look: Look, chip_rad: tuple[float, float] | None = None) -> Sprite:
-        """A sound unit, or one with a sector of its shell chipped off."""
+    def whole(self, look: Look) -> Sprite:
+        return self._unit(look, self._shell, look.shell_rgb)
+
+    def broken(self, rng: Rng, look: Look) -> Sprite:
+        fracture = Fracture.random(rng)
+        shell = self._project(self._profile.shell, fracture)
+        _, y, z = shell.position_xyz.T
+        bare = fracture.bares(np.hypot(y, z), np.arctan2(z, y))
+        return self._unit(look, shell, np.where(bare[:, None], 1.15 * fracture.body_rgb, look.shell_rgb), bare)
+
+    def burnt(self, rng: Rng, look: Look) -> Sprite:
+        return self._unit(look, self._shell, *burn(rng, self._shell.position_xyz, look.shell_rgb))
+
+    def _unit(self, look: Look, shell: _Surface, shell_rgb: Array, damaged: Array | None = None) -> Sprite:
         rgba, depth = self._blank(), np.full(self._size_hw[0] * self._size_hw[1], -9.0)
         rgba[self._core.pixel, :3] = self._lit(self._core, look.cap_rgb, look, gloss=0.15, shaded_by=(-1, 0, 1))
         rgba[self._core.pixel[self._marked(self._core, look)], :3] *= 0.3
         rgba[self._core.pixel, 3], depth[self._core.pixel] = 1, self._core.depth
-        shell, glass = self._shell, look.material == "glass"
+        glass = look.material == "glass"
         _, y, z = shell.position_xyz.T
         radius, angle = np.hypot(y, z), np.arctan2(z, y)
         rings = np.interp(radius, np.linspace(0.2, 1, len(look.rings)), look.rings)
-        rgb = self._lit(shell, look.shell_rgb * rings[:, None], look, look.gloss, shaded_by=() if glass else (-1, 1))
+        rgb = self._lit(shell, shell_rgb * rings[:, None], look, look.gloss, shaded_by=() if glass else (-1, 1))
         alpha = np.ones(len(radius))
         if glass:
             # Light passes through, so shading is flat, and grazing views cross more glass.
@@ -127,13 +142,13 @@ class UnitView:
             alpha = np.clip(look.opacity + 0.5 * grazing + np.abs(rings - 1) + streak, 0, 1)
         else:
             rgb += 0.25 * look.gloss * np.clip(14 * (radius - 0.92), 0, 1)[:, None]  # The rounded rim mirrors the sky.
-        if chip_rad is not None:
-            alpha = alpha * ~(
-                ((angle - chip_rad[0]) % (2 * np.pi) < chip_rad[1]) & (radius > 0.55 + 0.1 * np.sin(7 * angle))
-            )
         alpha = (alpha * (shell.depth > depth[shell.pixel]))[:, None]
         rgba[shell.pixel] = rgba[shell.pixel] * (1 - alpha) + np.c_[rgb, np.ones(len(rgb))] * alpha
-        return self._finish(rgba)
+        if damaged is None:
+            return self._finish(rgba)
+        damage = self._blank()
+        damage[shell.pixel[damaged]] = alpha[damaged]
+        return self._finish(rgba)._replace(damage=self._finish(damage).rgba[..., 0].copy())
 
     def metal(self, outline: Array, rgb: Array, look: Look) -> Sprite:
         """A bare cap, or a fitting."""
@@ -159,7 +174,7 @@ class UnitView:
         small = cv2.resize(np.clip(rgba, 0, 1).reshape(height, width, 4), size, interpolation=cv2.INTER_AREA)
         return Sprite(small, self._scale * new_height / height)
 
-    def _project(self, outline: Array) -> _Surface:
+    def _project(self, outline: Array, fracture: Fracture | None = None) -> _Surface:
         """A z-buffer: scatter the surface's points from far to near, so that the nearest stays."""
         lengths = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(outline, axis=0).T))])
         stations = np.linspace(0, lengths[-1], int(lengths[-1] * self._scale * 1.5) + 3)
@@ -168,20 +183,24 @@ class UnitView:
         norm = np.hypot(slope_along, slope_radius) + 1e-9
         angles = np.linspace(0, 2 * np.pi, int(9.5 * self._scale * radius.max()) + 8, dtype=np.float32)
         cos, sin, m = np.cos(angles), np.sin(angles), self._to_camera
-        z = np.outer(radius, sin)
+        # Points beyond a fracture are drawn in to it, and so make its face.
+        reach = np.minimum(radius[:, None], fracture.limit(angles) if fracture else np.full_like(angles, np.inf))
+        z = reach * sin
         depth = (m[2, 0] * along[:, None] + m[2, 2] * z).ravel()
         height, width = self._size_hw
         columns = ((m[0, 0] * along[:, None] + m[0, 2] * z) * self._scale + width / 2).astype(np.int32)
-        rows = (np.outer(radius, cos) * self._scale + height / 2).astype(np.int32)
+        rows = (reach * cos * self._scale + height / 2).astype(np.int32)
         pixel = (rows * width + columns.clip(0, width - 1)).ravel()
         order = np.argsort((depth * 2000).astype(np.int16), kind="stable")
         nearest = np.full(height * width, -1)
         nearest[pixel[order]] = order
         covered = np.flatnonzero(nearest >= 0)
         ring, spoke = np.divmod(nearest[covered], len(angles))
-        outward, axial = (slope_along / norm)[ring], (-slope_radius / norm)[ring]
+        out, on_face = reach[ring, spoke], reach[ring, spoke] < radius[ring]
+        outward = np.where(on_face, 1, (slope_along / norm)[ring])
+        axial = np.where(on_face, 0, (-slope_radius / norm)[ring])
         normal = np.stack([axial, outward * cos[spoke], outward * sin[spoke]], axis=1) @ m.T
-        position = np.stack([along[ring], radius[ring] * cos[spoke], radius[ring] * sin[spoke]], axis=1)
+        position = np.stack([along[ring], out * cos[spoke], out * sin[spoke]], axis=1)
         return _Surface(covered, depth[nearest[covered]], normal, position)
 
     def _lit(self, surface: _Surface, rgb: Array, look: Look, gloss: float, shaded_by: tuple[int, ...]) -> Array:

@@ -46,7 +46,9 @@ def counted(number: int, noun: str) -> str:
 def _without_outlines(photo: PhotoResult) -> PhotoResult:
     """They are most of a result's size, and the page does not draw them."""
     strings = [string.model_copy(update={"polygons": [], "axis": [], "radii_px": []}) for string in photo.strings]
-    return photo.model_copy(update={"strings": strings})
+    conductors = [conductor.model_copy(update={"axis": []}) for conductor in photo.conductors]
+    findings = [finding.model_copy(update={"polygons": []}) for finding in photo.findings]
+    return photo.model_copy(update={"strings": strings, "conductors": conductors, "findings": findings})
 
 
 def _polyline(curve: Sequence[float]) -> str:

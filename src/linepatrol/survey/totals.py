@@ -1,9 +1,29 @@
 """The counts that account for a run."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from linepatrol.results import PhotoResult
+from linepatrol.results import ConductorResult, PhotoResult, StringResult
+
+
+@dataclass
+class PartTotals:
+    """Of strings, or of conductors."""
+
+    found: int = 0
+    not_assessed: Counter[str] = field(default_factory=Counter)
+    """By reason."""
+    photos_without: int = 0
+
+    @property
+    def assessed(self) -> int:
+        return self.found - self.not_assessed.total()
+
+    def add(self, parts: Sequence[StringResult | ConductorResult]) -> None:
+        self.found += len(parts)
+        self.not_assessed.update(part.reason or "" for part in parts if not part.assessable)
+        self.photos_without += not parts
 
 
 @dataclass
@@ -13,16 +33,13 @@ class Totals:
     skipped: Counter[str] = field(default_factory=Counter)
     """By reason."""
     failed: list[PhotoResult] = field(default_factory=list)
-    without_strings: int = 0
+    strings: PartTotals = field(default_factory=PartTotals)
+    shells_assessed: int = 0
+    """Strings."""
+    conductors: PartTotals = field(default_factory=PartTotals)
+    findings: Counter[str] = field(default_factory=Counter)
+    """By kind."""
     with_findings: int = 0
-    strings: int = 0
-    not_assessed: Counter[str] = field(default_factory=Counter)
-    """Strings, by reason."""
-    findings: int = 0
-
-    @property
-    def assessed(self) -> int:
-        return self.strings - self.not_assessed.total()
 
     def add(self, photo: PhotoResult) -> None:
         self.files[photo.status] += 1
@@ -31,8 +48,8 @@ class Totals:
         elif photo.status == "failed":
             self.failed.append(photo)
         else:
-            self.without_strings += not photo.strings
+            self.strings.add(photo.strings)
+            self.shells_assessed += sum(string.shells_assessed for string in photo.strings)
+            self.conductors.add(photo.conductors)
+            self.findings.update(finding.kind for finding in photo.findings)
             self.with_findings += bool(photo.findings)
-            self.strings += len(photo.strings)
-            self.not_assessed.update(string.reason or "" for string in photo.strings if not string.assessable)
-            self.findings += len(photo.findings)

@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 from linepatrol.training.checkpoint import Losses, RunState, resume, save_checkpoint
-from linepatrol.training.losses import weighted_losses
 from linepatrol.training.recipe import Recipe
 from linepatrol.training.samples import Sampler
 
@@ -27,9 +26,7 @@ class Loop:
         self.bf16 = _has_bf16(self.device)
         self._network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._optimiser = torch.optim.AdamW(network.parameters(), weight_decay=recipe.weight_decay, fused=True)
-        self._loss_weights = torch.tensor(
-            [recipe.loss_weights[name] for name in recipe.design.outputs], device=self.device
-        )
+        self._design = recipe.design
 
     def run(
         self, checkpoint: Path, fingerprint: str, minutes: float | None, on_step: Callable[[RunState, float], None]
@@ -80,17 +77,17 @@ class Loop:
 
     def _losses(self, batch: Batch) -> Tensor:
         rgb, targets, weights = batch
-        design = self._recipe.design
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
             raw = self._network(rgb)
-        rare = [design.outputs.index(name) for name in design.rare]
-        return (
-            weighted_losses(raw.float().contiguous(), targets, weights, len(design.probabilities), rare)
-            * self._loss_weights
+        parts = zip(
+            self._design.outputs, raw.float().contiguous().unbind(1), targets.unbind(1), weights.unbind(1), strict=True
+        )
+        return torch.stack(
+            [self._design.loss(name)(*maps) * self._recipe.loss_weights.get(name, 1) for name, *maps in parts]
         )
 
     def _named(self, losses: list[Tensor]) -> dict[str, float]:
-        return dict(zip(self._recipe.design.outputs, torch.stack(losses).mean(dim=0).tolist(), strict=True))
+        return dict(zip(self._design.outputs, torch.stack(losses).mean(dim=0).tolist(), strict=True))
 
 
 def _has_bf16(device: torch.device) -> bool:

@@ -1,25 +1,38 @@
-"""The finder and the reader. Both take uint8 pixels of shape (batch, height, width, 3) and give raw outputs."""
+"""The stages' networks. Each takes uint8 pixels of shape (batch, height, width, 3) and gives raw outputs."""
 
 import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linepatrol.finder import maps
 from linepatrol.insulators import curves
 
 ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
 Pair = int | tuple[int, int]
 
 
-class FinderNet(nn.Module):
-    """An ImageNet MobileNetV4 and a small feature pyramid, down to maps at stride 4."""
+class _Encoded(nn.Module):
+    """The first stages of an ImageNet MobileNetV4. They have 32, 64, 96 and 128 channels, at strides from 4 to 32."""
 
-    def __init__(self, pretrained: bool) -> None:
+    def __init__(self, pretrained: bool, stages: int) -> None:
         super().__init__()
         encoder = timm.create_model(ENCODER, pretrained=pretrained)
         self.stem = nn.Sequential(encoder.get_submodule("conv_stem"), encoder.get_submodule("bn1"))
-        self.stages = nn.ModuleList(encoder.get_submodule(f"blocks.{index}") for index in range(4))
+        self.stages = nn.ModuleList(encoder.get_submodule(f"blocks.{index}") for index in range(stages))
+
+    def features(self, rgb: Tensor) -> list[Tensor]:
+        """The stem's, at stride 2, and each stage's."""
+        features = [self.stem(_normalised(rgb))]
+        for stage in self.stages:
+            features.append(stage(features[-1]))
+        return features
+
+
+class FinderNet(_Encoded):
+    """A small feature pyramid, down to maps at stride 4. Strings and conductors share all but its last step."""
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__(pretrained, 4)
         self.top = _conv(128, 64, 3)
         self.sides = nn.ModuleList([_conv(96, 64, 1), _conv(64, 48, 1), _conv(32, 24, 1)])
         self.merges = nn.ModuleList(
@@ -29,15 +42,52 @@ class FinderNet(nn.Module):
                 _conv(24, 24, 3),
             ]
         )
-        self.head = _head(24, len(maps.PROBABILITIES), len(maps.VALUES))
+        self.head = _head(24, 2, 3)
+        self.conductor_top, self.conductor_side = _conv(48, 16, 1), _conv(32, 16, 1)
+        self.conductor_head = nn.Sequential(_conv(16, 16, 3), _head(16, 1, 3))
 
     def forward(self, rgb: Tensor) -> Tensor:
-        x, features = self.stem(_normalised(rgb)), []
-        for stage in self.stages:
-            features.append(x := stage(x))
-        x = self.top(features.pop())
-        for side, merge in zip(self.sides, self.merges, strict=True):
-            x = merge(side(features.pop()) + functional.interpolate(x, scale_factor=2.0))
+        _, fine, middle, coarse, top = self.features(rgb)
+        x = self.merges[0](self.sides[0](coarse) + _doubled(self.top(top)))
+        shared, narrow = self.merges[1].children()
+        x = shared(self.sides[1](middle) + _doubled(x))
+        strings = self.head(self.merges[2](self.sides[2](fine) + _doubled(narrow(x))))
+        conductors = self.conductor_head(self.conductor_side(fine) + _doubled(self.conductor_top(x)))
+        return torch.cat([strings[:, :2], conductors[:, :1], strings[:, 2:], conductors[:, 1:]], dim=1)
+
+
+class DetectorNet(_Encoded):
+    """Cut at stride 16, since a strip is only a few such cells high. Dilated convolutions reach along it instead."""
+
+    def __init__(self, probabilities: int, values: int, pretrained: bool) -> None:
+        super().__init__(pretrained, 3)
+        self.top = nn.Sequential(_conv(96, 96, (1, 3), dilation=2), _conv(96, 64, 3))
+        self.middle_side, self.middle = _conv(64, 64, 1), nn.Sequential(_conv(64, 48, 3), _conv(48, 32, 3))
+        self.fine_side, self.fine = _conv(32, 32, 1), _conv(32, 32, 3)
+        self.head = _head(32, probabilities, values, prior=-4.0)
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        _, fine, middle, coarse = self.features(rgb)
+        x = self.middle(self.middle_side(middle) + _doubled(self.top(coarse)))
+        output: Tensor = self.head(self.fine(self.fine_side(fine) + _doubled(x)))
+        return output
+
+
+class UNet(_Encoded):
+    """Each step up is joined with the encoder's features of that size, back to the crop's own pixels."""
+
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__(pretrained, 3)
+        joins = ((96 + 64, 64), (64 + 32, 32), (32 + 32, 16))
+        self.ups = nn.ModuleList(
+            nn.Sequential(_conv(inputs, outputs, 3), _conv(outputs, outputs, 3)) for inputs, outputs in joins
+        )
+        self.head = nn.Sequential(nn.Conv2d(16, 4, 3, padding=1), nn.PixelShuffle(2))
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        *skips, x = self.features(rgb)
+        for up in self.ups:
+            x = up(torch.cat([_doubled(x), skips.pop()], dim=1))
         output: Tensor = self.head(x)
         return output
 
@@ -93,6 +143,10 @@ def _normalised(rgb: Tensor) -> Tensor:
     return (rgb.permute(0, 3, 1, 2).float() - 114.0) / 58.0
 
 
+def _doubled(features: Tensor) -> Tensor:
+    return functional.interpolate(features, scale_factor=2.0)
+
+
 def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair = 1, dilation: int = 1) -> nn.Module:
     height, width = (kernel, kernel) if isinstance(kernel, int) else kernel
     padding = (height // 2, width // 2 * dilation)
@@ -100,7 +154,7 @@ def _conv(inputs: int, outputs: int, kernel: Pair, stride: Pair = 1, dilation: i
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-def _head(inputs: int, probabilities: int, values: int) -> nn.Module:
+def _head(inputs: int, probabilities: int, values: int, prior: float = -2.5) -> nn.Module:
     head = nn.Conv2d(inputs, probabilities + values, 1)
-    head.bias = nn.Parameter(torch.tensor([-2.5] * probabilities + [0.0] * values))
+    head.bias = nn.Parameter(torch.tensor([prior] * probabilities + [0.0] * values))
     return head

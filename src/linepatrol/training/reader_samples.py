@@ -10,13 +10,14 @@ import cv2
 import numpy as np
 
 from linepatrol.datasets import LabelledPhoto, StringLabel
-from linepatrol.geometry import Array, Band, Strip
+from linepatrol.geometry import Array, Band
 from linepatrol.insulators import curves, whole_picture
 from linepatrol.media import Frame, open_frame
 from linepatrol.render import camera
 from linepatrol.render.chance import Rng, heading, log_uniform, quarter_turn
 from linepatrol.results import BROKEN_SHELL, MISSING_DISC
-from linepatrol.training.samples import RealPhoto, Sample, as_glass, choose_pool
+from linepatrol.training.samples import OpenPhoto, Sample, as_glass, choose_pool
+from linepatrol.training.windows import Window
 
 WINDOW_PX = 288
 _XS = (np.arange(WINDOW_PX // curves.STRIDE) + 0.5) * curves.STRIDE
@@ -27,34 +28,22 @@ _HIDDEN_FROM, _HIDDEN_AT = 0.6, 0.8
 
 
 @dataclass(frozen=True)
-class _Window:
-    """A strip that was cut as carelessly as the finder might, and mirrored at random."""
-
-    strip: Strip
-    mirrored: bool
+class _Window(Window):
     sample: Sample
     shown: Array
     """The columns that lie in the picture."""
-
-    def place(self, points_xy: Array) -> Array:
-        placed = self.strip.from_photo(points_xy)
-        return placed * (1, -1) + (0, curves.STRIP_HEIGHT) if self.mirrored else placed
-
-    def span(self, band: Band) -> tuple[float, float]:
-        start, end = sorted(self.place(band.axis_xy[[0, -1]])[:, 0])
-        return start, end
 
 
 class ReaderSamples:
     def __init__(self, photos: Sequence[LabelledPhoto], shares: dict[str, float]) -> None:
         self._rendered = [photo for photo in photos if photo.strings is not None]
-        real = [RealPhoto(photo) for photo in photos if photo.strings is None]
-        strips = [photo for photo in real if _is_strip(photo)]
+        real = [OpenPhoto(photo) for photo in photos if photo.strings is None]
+        strips = [photo for photo in real if photo.is_strip]
         self._strings = {
             "real": [(photo, band) for photo in real for band in photo.bands if band.radius_px >= 7],
             "strips": [(photo, whole_picture(photo.frame.size_wh).band) for photo in strips],
         }
-        self._scenery = [photo for photo in real if not _is_strip(photo)]
+        self._scenery = [photo for photo in real if not photo.is_strip]
         self._shares = shares
         self._sizes = {"rendered": len(self._rendered), "empty": len(self._scenery)}
         self._sizes |= {name: len(pool) for name, pool in self._strings.items()}
@@ -68,24 +57,10 @@ class ReaderSamples:
         return _real(rng, *self._strings[pool][index])
 
 
-def _is_strip(photo: RealPhoto) -> bool:
-    width, height = photo.frame.size_wh
-    return not photo.bands and width >= 3 * height
-
-
 def _cut(rng: Rng, frame: Frame, band: Band, focus_xy: Array | None = None, recolour: Array | None = None) -> _Window:
-    band = band.between(0, band.length_px)
-    band = band if rng.random() < 0.5 else band.reversed()
-    bends = np.vander(np.linspace(-1, 1, len(band.axis_xy)), 3) @ rng.normal(0, 0.09, size=3)
-    band = Band(band.axis_xy + band.tangents_xy[:, ::-1] * (-1, 1) * (bends * band.radii_px)[:, None], band.radii_px)
     radius = curves.STRIP_RADIUS * float(np.exp(np.clip(rng.normal(0.0, 0.14), -0.4, 0.3)))
-    step_px = band.radius_px / radius * np.exp(rng.normal(0, 0.12))
-    reach = min(0.25 * WINDOW_PX * step_px, band.length_px / 2)
-    middle = rng.uniform(reach, band.length_px - reach + 1e-6) + rng.normal(0, 0.08 * WINDOW_PX) * step_px
-    if focus_xy is not None:
-        middle = band.locate(focus_xy[None])[0][0] + rng.uniform(-0.27, 0.27) * WINDOW_PX * step_px
-    strip = Strip(band, middle + (np.arange(WINDOW_PX + 1) - WINDOW_PX / 2) * step_px, curves.STRIP_HEIGHT, radius)
-    mirrored = rng.random() < 0.5
+    window = Window.cut(rng, band, (WINDOW_PX, curves.STRIP_HEIGHT), radius, 0.09, focus_xy)
+    strip = window.strip
     pixels = frame.straighten(strip)
     outside: Array = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) == 0
     if recolour is not None and (body := (strip.sample(recolour, (0, 0, *frame.size_wh)) > 0).astype(np.uint8)).any():
@@ -97,8 +72,8 @@ def _cut(rng: Rng, frame: Frame, band: Band, focus_xy: Array | None = None, reco
         slant = (np.arange(curves.STRIP_HEIGHT)[:, None] - curves.STRIP_HEIGHT / 2) * rng.normal(0, 0.8)
         outside |= np.arange(WINDOW_PX)[:: rng.choice([1, -1])] + slant < rng.uniform(0, 70)
     pixels = camera.expose(rng, pixels) * ~outside[..., None]
-    sample = Sample(pixels[::-1] if mirrored else pixels, curves.PROBABILITIES + curves.VALUES, (1, len(_XS)))
-    return _Window(strip, mirrored, sample, ~outside[curves.STRIP_HEIGHT // 2, :: curves.STRIDE])
+    sample = Sample(window.oriented(pixels), curves.PROBABILITIES + curves.VALUES, (1, len(_XS)))
+    return _Window(strip, window.mirrored, sample, ~outside[curves.STRIP_HEIGHT // 2, :: curves.STRIDE])
 
 
 def _focus(rng: Rng, band: Band, gaps_xy: Array, end_share: float) -> Array | None:
@@ -117,7 +92,7 @@ def _teach_nothing_here(sample: Sample) -> Sample:
     return sample
 
 
-def _scenery(rng: Rng, photo: RealPhoto) -> Sample:
+def _scenery(rng: Rng, photo: OpenPhoto) -> Sample:
     """A line through a real photo, mostly along something straight. Where it meets a string, it teaches nothing."""
     radius = log_uniform(rng, 6, 30)
     middle, way = rng.uniform(0.2, 0.8, size=2) * photo.frame.size_wh, heading(rng.uniform(0, np.pi))
@@ -136,7 +111,7 @@ def _scenery(rng: Rng, photo: RealPhoto) -> Sample:
     return sample
 
 
-def _real(rng: Rng, photo: RealPhoto, band: Band) -> Sample:
+def _real(rng: Rng, photo: OpenPhoto, band: Band) -> Sample:
     gaps = np.array(photo.labels.boxes_of(MISSING_DISC)).reshape(-1, 2, 2)
     focus = _focus(rng, band, gaps.mean(axis=1), end_share=0.6 * bool(photo.bands))
     window = _cut(rng, photo.frame, band, focus, recolour=photo.mask if rng.random() < 0.3 else None)

@@ -1,70 +1,21 @@
 """A recipe: which stage to train, and with what settings."""
 
 import tomllib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError, model_validator
-from torch import nn
 
-from linepatrol.datasets import LabelledPhoto
 from linepatrol.errors import UsageError
-from linepatrol.finder import maps
-from linepatrol.insulators import curves
-from linepatrol.training.finder_samples import FinderSamples
-from linepatrol.training.networks import FinderNet, ReaderNet
-from linepatrol.training.reader_samples import ReaderSamples
-from linepatrol.training.samples import Sampler
+from linepatrol.training.designs import DESIGNS, Design
 
 _RECIPES = Path(__file__).parent / "recipes"
-
-
-@dataclass(frozen=True)
-class Design:
-    """What a stage is made of, whatever the settings."""
-
-    implementation: str
-    network: Callable[[bool], nn.Module]
-    sampler: Callable[[Sequence[LabelledPhoto], dict[str, float]], Sampler]
-    probabilities: tuple[str, ...]
-    values: tuple[str, ...]
-    rare: tuple[str, ...]
-    size_steps: dict[int, int]
-    """The input's axes that may vary in length, and the multiple that each must be."""
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return self.probabilities + self.values
-
-
-DESIGNS = {
-    "finder": Design(
-        maps.IMPLEMENTATION,
-        FinderNet,
-        FinderSamples,
-        maps.PROBABILITIES,
-        maps.VALUES,
-        rare=maps.PROBABILITIES,
-        size_steps={1: maps.SIZE_STEP, 2: maps.SIZE_STEP},
-    ),
-    "reader": Design(
-        curves.IMPLEMENTATION,
-        ReaderNet,
-        ReaderSamples,
-        curves.PROBABILITIES,
-        curves.VALUES,
-        rare=("upper_gap", "lower_gap"),
-        size_steps={2: curves.WIDTH_STEP},
-    ),
-}
 
 
 class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    stage: Literal["finder", "reader"]
+    stage: Literal["finder", "reader", "shells", "conductors", "segmenter"]
     steps: PositiveInt
     batch: PositiveInt
     learning_rate: PositiveFloat
@@ -72,17 +23,19 @@ class Recipe(BaseModel):
     seed: int
     input_px: PositiveInt
     thresholds: dict[str, float]
+    """For a detector, these also name the kinds that it learns."""
     shares: dict[str, float]
     loss_weights: dict[str, float]
+    """An output that is not named weighs 1."""
 
     @property
     def design(self) -> Design:
-        return DESIGNS[self.stage]
+        return DESIGNS[self.stage](tuple(self.thresholds))
 
     @model_validator(mode="after")
-    def _weighs_every_output(self) -> Self:
-        if set(self.loss_weights) != set(self.design.outputs):
-            raise ValueError(f"loss_weights must name exactly {', '.join(self.design.outputs)}")
+    def _weighs_known_outputs(self) -> Self:
+        if set(self.loss_weights) - set(self.design.outputs):
+            raise ValueError(f"loss_weights may name only {', '.join(self.design.outputs)}")
         return self
 
 

@@ -8,11 +8,13 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from linepatrol.datasets import LabelledPhoto
+from linepatrol.datasets import LabelledPhoto, wires
 from linepatrol.datasets.shapes import string_bands
-from linepatrol.geometry import Array, Band
+from linepatrol.geometry import Array, Band, bounding_box
 from linepatrol.media import Frame, open_frame
 from linepatrol.render.chance import Rng, colour
+
+_WIRES_PX = 1200
 
 
 class Sample:
@@ -33,8 +35,8 @@ class Sampler(Protocol):
 
 
 @dataclass
-class RealPhoto:
-    """Real photos are few and large, so they stay decoded."""
+class OpenPhoto:
+    """A labelled picture, decoded for as long as this is kept. Real ones are few and large, so samplers keep them."""
 
     labels: LabelledPhoto
 
@@ -51,6 +53,27 @@ class RealPhoto:
         return string_bands(self.labels)
 
     @cached_property
+    def conductors(self) -> list[Band]:
+        return [label.band for label in self.labels.conductors or []]
+
+    @property
+    def is_strip(self) -> bool:
+        width, height = self.frame.size_wh
+        return not self.bands and width >= 3 * height
+
+    @cached_property
+    def thin_lines(self) -> list[Band]:
+        scale = self.frame.size_wh[0] / (pixels := self.frame.overview(_WIRES_PX)).shape[1]
+        return [line.transformed(scale * np.eye(2, 3)) for line in wires.thin_lines(pixels)]
+
+    @cached_property
+    def possible_wires(self) -> Array:
+        """A mask of the whole picture, at a size of its own."""
+        height, width = self.frame.overview(_WIRES_PX).shape[:2]
+        lines = [line.transformed(width / self.frame.size_wh[0] * np.eye(2, 3)) for line in self.thin_lines]
+        return wires.possible_wires(lines, (width, height))
+
+    @cached_property
     def lines(self) -> list[Band]:
         """Where the picture has long straight structure: roads, fences, hedges, steel. A finder errs on these."""
         lines = []
@@ -62,6 +85,18 @@ class RealPhoto:
                 if np.hypot(*(ends[1] - ends[0])) > side_px / 12:
                     lines.append(Band.straight(ends[0] * scale, ends[1] * scale, 3 * scale))
         return lines
+
+
+def warp(frame: Frame, to_crop_2x3: Array, side_px: int) -> tuple[Array, Array]:
+    """A square crop under an affine map, and which of its pixels lie in the picture."""
+    linear, corners = to_crop_2x3[:, :2], np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * side_px
+    box = bounding_box((corners - to_crop_2x3[:, 2]) @ np.linalg.inv(linear).T)
+    pixels, covers = frame.detail(box, np.sqrt(abs(np.linalg.det(linear))))
+    step = np.subtract(covers[2:], covers[:2]) / pixels.shape[1::-1]
+    # OpenCV puts whole coordinates at pixel centres.
+    matrix = np.column_stack([linear * step, linear @ (covers[:2] + step / 2) + to_crop_2x3[:, 2] - 0.5])
+    inside = cv2.warpAffine(np.ones(pixels.shape[:2], np.uint8), matrix, (side_px, side_px), flags=cv2.INTER_NEAREST)
+    return cv2.warpAffine(pixels, matrix, (side_px, side_px)), inside
 
 
 def as_glass(rng: Rng, rgb: Array, body: Array) -> Array:

@@ -34,7 +34,7 @@ def train(
     sets = [load_dataset(folder) for folder in data]
     splits = [split_by_group(photos, VALIDATION_SHARE) for photos in sets]
     training, validation = ([photo for split in splits for photo in split[side]] for side in (0, 1))
-    if not any(photo.boxes for photo in training):
+    if not any(photo.boxes or photo.mask or photo.conductors for photo in training):
         raise DatasetError(f"{', '.join(map(str, data))}: no labelled picture is left to train on")
     start = Pack.open(start_from) if start_from else None
     run_folder = out / "training" / recipe.stage
@@ -73,7 +73,8 @@ def _network(recipe: Recipe, start: Pack | None, resuming: bool) -> nn.Module:
         start.stage(recipe.stage, recipe.design.implementation)
         file = start.weights_file(recipe.stage)
         try:
-            network.load_state_dict(load_file(file))
+            # Parts that the weights lack, such as a finder's conductor maps, start afresh.
+            network.load_state_dict(network.state_dict() | load_file(file))
         except (OSError, RuntimeError, SafetensorError) as error:
             raise PackError(f"{file}: cannot be trained on from ({error})") from error
     return network

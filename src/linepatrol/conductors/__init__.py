@@ -1,0 +1,6 @@
+"""Judge conductors, box their broken strands and outline their surface damage."""
+
+from linepatrol.conductors.segmenter import Segmenter
+from linepatrol.conductors.verdict import ConductorExaminer
+
+__all__ = ["ConductorExaminer", "Segmenter"]

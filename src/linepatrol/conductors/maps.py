@@ -1,0 +1,29 @@
+"""What the conductor detector and the segmenter take and give, as training and inference agree on it."""
+
+from linepatrol.geometry import Box
+
+# Beside its boxes, the detector says what the middle of its strip shows.
+PROBABILITIES = ("conductor", "blurred")
+VALUES = ("log_radius",)
+
+ZOOM = 1.25
+"""A strip enlarges the photo by this, unless the conductor would then pass `MAX_STRIP_RADIUS`."""
+MAX_STRIP_RADIUS = 44
+
+SEGMENTER = "u-net"
+MASK = "damage"
+CROP_PX = 128
+CROP_STEP = 16
+CONTEXT = 1.6
+"""A crop's sides, in those of its box."""
+
+
+def strip_scale(radius_px: float, detail: float = 1.0) -> float:
+    """Strip pixels per photo pixel, where the photo is seen at `detail` times its full size."""
+    return min(ZOOM * detail, MAX_STRIP_RADIUS / radius_px)
+
+
+def with_context(box: Box) -> Box:
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    reach_x, reach_y = (CONTEXT * max(side, 4) / 2 for side in (box[2] - box[0], box[3] - box[1]))
+    return x - reach_x, y - reach_y, x + reach_x, y + reach_y

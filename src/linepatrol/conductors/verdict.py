@@ -1,0 +1,129 @@
+"""From found conductors to results: which could be assessed, and what damage they show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from linepatrol.conductors.reading import Reading, glance, read_whole
+from linepatrol.conductors.segmenter import Segmenter
+from linepatrol.conductors.sizes import measure
+from linepatrol.damage import Damage, Detector
+from linepatrol.damage import maps as damage_maps
+from linepatrol.geometry import Band, Found, shared_share
+from linepatrol.media import Frame
+from linepatrol.results import CONDUCTOR, SURFACE_DAMAGE, ConductorResult, Finding
+
+TOO_THIN = "too thin"
+BLURRED = "blurred"
+HIDDEN = "hidden or unclear"
+
+MIN_WIDTH_PX = 10
+"""An outer strand is about a seventh of the diameter, and so a pixel and a half wide at this."""
+# The finder sees the photo shrunk, and a glance at half size, so both may put a width too low. These are their margins.
+_WORTH_A_GLANCE_PX, _WORTH_READING_PX = 0.6 * MIN_WIDTH_PX, 0.8 * MIN_WIDTH_PX
+_SURELY_WIDE_PX = 3 * MIN_WIDTH_PX
+_LEAST_LIKENESS = 0.3
+_WHOLLY = 0.95
+
+
+@dataclass(frozen=True)
+class ConductorExaminer:
+    detector: Detector
+    segmenter: Segmenter
+    thresholds: Mapping[str, float]
+    diameter_mm: float | None
+
+    def assess(self, frame: Frame, found: list[Found]) -> tuple[list[ConductorResult], list[Finding]]:
+        """Damage that can be seen is reported even where the conductor as a whole cannot be assessed."""
+        conductors: list[ConductorResult] = []
+        findings: list[Finding] = []
+        for conductor in found:
+            if conductor.confidence < self.thresholds[CONDUCTOR] ** 2:
+                continue
+            result, reading = self._judge(frame, conductor)
+            if result.confidence < self.thresholds[CONDUCTOR]:
+                continue
+            if reading:
+                findings += self._findings(frame, conductor.band, reading, len(conductors))
+            conductors.append(result)
+        return conductors, _distinct(findings)
+
+    def _judge(self, frame: Frame, conductor: Found) -> tuple[ConductorResult, Reading | None]:
+        """Each step costs more than the last, and is taken only if the conductor may yet be wide enough."""
+        band, widest_px = conductor.band, 2 * conductor.band.radii_px.max()
+        if widest_px < _WORTH_A_GLANCE_PX:
+            return _result(frame, conductor, 2 * band.radius_px, conductor.confidence, TOO_THIN), None
+        if widest_px < _SURELY_WIDE_PX and frame.decoded_scale < 1:
+            glances = [glance(frame, band, self.detector, share) for share in (0.15, 0.5, 0.85)]
+            widths, likeness = np.array([(one.widths_px.mean(), one.likeness.mean()) for one in glances]).T
+            if not ((widths >= _WORTH_READING_PX) & (likeness >= _LEAST_LIKENESS)).any():
+                reason = TOO_THIN if np.median(widths) < MIN_WIDTH_PX else HIDDEN
+                return _result(frame, conductor, float(np.median(widths)), float(likeness.mean()), reason), None
+        reading = read_whole(frame, band, self.detector)
+        widths, likeness = reading.widths_px[reading.own], reading.likeness[reading.own]
+        failing = {
+            TOO_THIN: widths < MIN_WIDTH_PX,
+            BLURRED: reading.blurred[reading.own] > 0.5,
+            HIDDEN: likeness < _LEAST_LIKENESS,
+        }
+        share = 1 - float(np.any(list(failing.values()), axis=0).mean())
+        commonest = max(
+            failing,
+            key=lambda reason: (
+                failing[reason].sum() if reason != BLURRED else (failing[reason] & ~failing[TOO_THIN]).sum()
+            ),
+        )
+        why = None if share >= _WHOLLY else commonest
+        return _result(frame, conductor, float(np.median(widths)), float(likeness.mean()), why, share), reading
+
+    def _findings(self, frame: Frame, band: Band, reading: Reading, index: int) -> list[Finding]:
+        least = {kind: self.thresholds[kind] for kind in self.detector.kinds}
+        # The relaxed threshold. With a mask that is certain, a candidate from here up is reported.
+        relaxed = {kind: value**2 if kind == SURFACE_DAMAGE else value for kind, value in least.items()}
+        findings = []
+        for damage in reading.scan.damage(relaxed):
+            column = int(np.clip(damage.middle_xy[0] / damage_maps.STRIDE, 0, len(reading.own) - 1))
+            width_px = float(reading.widths_px[column])
+            if width_px >= _WORTH_READING_PX and reading.likeness[column] >= _LEAST_LIKENESS:
+                finding = self._finding(frame, band, damage, width_px, index)
+                findings += [finding] if finding and finding.confidence >= least[damage.kind] else []
+        return findings
+
+    def _finding(self, frame: Frame, band: Band, damage: Damage, width_px: float, index: int) -> Finding | None:
+        if damage.kind != SURFACE_DAMAGE:
+            return Finding(kind=damage.kind, box=damage.box, confidence=damage.confidence, conductor=index)
+        if not (outline := self.segmenter.outline(frame, damage.box)):
+            return None
+        return Finding(
+            kind=damage.kind,
+            box=damage.box,
+            confidence=(damage.confidence * outline.confidence) ** 0.5,
+            conductor=index,
+            polygons=[polygon.tolist() for polygon in outline.polygons],
+            size=measure(outline.polygons, band, width_px, self.diameter_mm),
+        )
+
+
+def _result(
+    frame: Frame, conductor: Found, width_px: float, likeness: float, reason: str | None, share: float = 0
+) -> ConductorResult:
+    return ConductorResult(
+        axis=np.clip(conductor.band.axis_xy, 0, frame.size_wh).tolist(),
+        width_px=width_px,
+        confidence=(conductor.confidence * likeness) ** 0.5,
+        assessable=reason is None,
+        reason=f"partly {reason}" if reason and share > 1 - _WHOLLY else reason,
+        assessed_share=share,
+    )
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """Conductors that run close together show in each other's strips."""
+    kept: list[Finding] = []
+    for finding in sorted(findings, key=lambda finding: -finding.confidence):
+        if not any(
+            other.conductor != finding.conductor and shared_share(finding.box, other.box) > 0.5 for other in kept
+        ):
+            kept.append(finding)
+    return kept
