@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from linepatrol import Inspector
-from linepatrol.datasets import load_dataset, split_by_group
-from linepatrol.datasets.folders import VALIDATION_SHARE
+from linepatrol.datasets import VALIDATION_SHARE, load_dataset, split_by_group
 from linepatrol.geometry import iou
 from linepatrol.render.backgrounds import Backgrounds
 from linepatrol.render.camera import expose

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -10,8 +11,10 @@ from linepatrol import Inspector
 from linepatrol.cli import app
 from linepatrol.render.backgrounds import land
 from linepatrol.render.canvas import Canvas
+from linepatrol.render.conductors import Conductor, span
 from linepatrol.render.flight import render_flight
 from linepatrol.render.profiles import random_profile
+from linepatrol.render.rods import Lay, Metal
 from linepatrol.render.scene import develop
 from linepatrol.render.strings import StringDesign, draw_string
 from linepatrol.render.unit import Look
@@ -61,13 +64,16 @@ def string_photo():
         bar_px=0,
         seed=0,
         ground=None,
+        damaged=(),
     ):
         rng = np.random.default_rng(seed)
         shell = np.array([0.5, 0.78, 0.74] if material == "glass" else [0.55, 0.25, 0.2])
         look = replace(Look.random(rng, material), shell_rgb=shell, sun=0.5, ambient=0.85)
         offsets = np.outer(np.arange(rows) - (rows - 1) / 2, (0, 2.6))
         profile = random_profile(rng, material)
-        design = StringDesign(look, profile, discs, frozenset(missing), np.radians(tilt_deg), offsets, sag)
+        design = StringDesign(
+            look, profile, discs, frozenset(missing), np.radians(tilt_deg), offsets, sag, damaged=damaged
+        )
         canvas, middle = (
             Canvas(land(rng, size) if ground is None else np.full((*size[::-1], 3), ground, np.uint8)),
             np.divide(size, 2),
@@ -78,5 +84,23 @@ def string_photo():
             reach = 1000 * np.array([-np.sin(np.radians(angle_deg)), np.cos(np.radians(angle_deg))])
             canvas.beam(middle - reach, middle + reach, bar_px, np.full(3, 0.7), np.full(3, 0.4))
         return develop(canvas, rng, [painted], blur)
+
+    return render
+
+
+@pytest.fixture(scope="session")
+def conductor_photo():
+    """Render one conductor through a picture. `dress(conductor, rng, middle)` adds damage or hardware to it."""
+
+    def render(dress=None, width=24, angle_deg=20, blur=0.7, size=(900, 600), seed=0):
+        rng = np.random.default_rng(seed)
+        canvas = Canvas(cv2.resize(land(rng, (900, 600)), size))
+        metal = replace(Metal.random(rng), rgb=np.full(3, 0.75), sun=0.4, ambient=0.7)
+        lay = Lay(16, 11, 0.5, 1 + rng.normal(0, 0.03, 16))
+        band = span(np.divide(size, 2), np.radians(angle_deg), 1.5 * max(size), width / 2, 0.01)
+        conductor = Conductor.draw(canvas, rng, band, metal, lay)
+        if dress:
+            dress(conductor, rng, conductor.length / 2)
+        return develop(canvas, rng, [], blur)
 
     return render

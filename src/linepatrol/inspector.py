@@ -7,7 +7,7 @@ from typing import Literal
 
 from linepatrol.conductors import ConductorExaminer, Segmenter
 from linepatrol.conductors import maps as conductor_maps
-from linepatrol.damage import Detector
+from linepatrol.damage import Detector, ObjectFinder
 from linepatrol.damage import maps as damage_maps
 from linepatrol.errors import PackError, UnreadablePhotoError, UsageError
 from linepatrol.finder import Finder, Parts, maps
@@ -76,11 +76,12 @@ class Inspector:
                 "a conductor's diameter is from {} to {} mm, not {}".format(*_DIAMETERS_MM, conductor_diameter_mm)
             )
         pack = Pack.open(Path(models) if models is not None else SHIPPED_PACK)
-        stages, self.threads = pack.manifest.stages, threads
+        self.pack, self.threads, stages = pack, threads, pack.manifest.stages
+        self._models: dict[str, Model] = {}
 
         def load(stage: str, implementation: str) -> Model:
             pack.stage(stage, implementation)
-            return load_model(pack, stage, engine, threads)
+            return self._models.setdefault(stage, load_model(pack, stage, engine, threads))
 
         def detector(stage: str) -> Detector:
             defaults.update(stages[stage].thresholds)
@@ -89,7 +90,7 @@ class Inspector:
         defaults: dict[str, float] = {}
         self._least: dict[str, float] = {STRING: 0}
         self._reader: Reader | None = None
-        self._finder, self._shells, self._conductors = None, None, None
+        self._finder, self._shells, self._conductors, self._objects = None, None, None, None
         if method == "classic":
             anomaly_threshold = anomaly_threshold or DEFAULT_ANOMALY_THRESHOLD
         if only != "conductors":
@@ -110,6 +111,8 @@ class Inspector:
                 self._conductors = ConductorExaminer(
                     detector("conductors"), segmenter, self._least, conductor_diameter_mm
                 )
+            if "objects" in stages and not only:
+                self._objects = ObjectFinder(detector("objects"), stages["objects"].input_px)
             self._finder = Finder(model, finder.input_px, bool(self._reader), bool(self._conductors))
             # A high least confidence drops no string or conductor: its sure findings would go with it.
             limit = math.inf if min_confidence is None else min_confidence
@@ -129,6 +132,13 @@ class Inspector:
         """Inspect a file, a PIL image or an RGB array. Raises `UnreadablePhotoError` if it cannot be read."""
         path = os.fspath(photo) if isinstance(photo, str | os.PathLike) else None
         return self.inspect_frame(open_frame(photo), path)
+
+    def flops_spent(self) -> float | None:
+        """By its networks so far, if one thread has called it. None if the pack does not record their cost."""
+        costs = [
+            (self.pack.manifest.stages[name].flops_per_px, model.pixels_seen) for name, model in self._models.items()
+        ]
+        return None if any(cost is None for cost, _ in costs) else sum((cost or 0) * pixels for cost, pixels in costs)
 
     def inspect_frame(self, frame: Frame, path: str | None = None) -> PhotoResult:
         width, height = frame.size_wh
@@ -150,12 +160,13 @@ class Inspector:
             assess_strings(frame, parts.strings, self._reader, self._shells, self._least) if self._reader else ([], [])
         )
         conductors, on_conductors = self._conductors.assess(frame, parts.conductors) if self._conductors else ([], [])
+        elsewhere = self._objects.findings(frame, self._least) if self._objects else []
         return photo.model_copy(
             update={
                 "checked": list(self.settings.thresholds),
                 "method": self.settings.method,
                 "strings": strings,
                 "conductors": conductors,
-                "findings": on_strings + on_conductors,
+                "findings": on_strings + on_conductors + elsewhere,
             }
         )

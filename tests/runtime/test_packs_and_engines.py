@@ -17,7 +17,7 @@ def test_both_engines_give_the_same_findings(flight):
     for one, other in permutations(ENGINES):
         # The other engine reports 0.05 further down, for findings near the threshold.
         first = Inspector(engine=one)
-        second = Inspector(engine=other, min_confidence=first.settings.threshold - 0.05)
+        second = Inspector(engine=other, min_confidence=min(first.settings.thresholds.values()) - 0.05)
         for photo in flight:
             candidates = second.inspect(photo.image).findings
             for finding in first.inspect(photo.image).findings:

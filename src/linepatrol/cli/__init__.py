@@ -2,14 +2,14 @@
 
 import typer
 
-from linepatrol.cli import dataset, inspect, train
+from linepatrol.cli import dataset, evaluate, inspect, train
 
 app = typer.Typer(
-    help="Find missing insulator discs in drone photos of power lines, offline.",
+    help="Find damaged insulators and conductors in drone photos of power lines, offline.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (inspect.inspect, inspect.demo, inspect.report, train.train):
+for command in (inspect.inspect, inspect.demo, inspect.report, train.train, evaluate.evaluate):
     app.command()(command)
 app.add_typer(dataset.app, name="dataset")

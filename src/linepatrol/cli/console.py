@@ -1,13 +1,13 @@
 """The terminal: progress, and errors without a traceback."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from linepatrol.errors import LinepatrolError
+from linepatrol.errors import LinepatrolError, UsageError
 
 # File names may hold brackets and colons, which must not be read as markup or emoji.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -26,3 +26,26 @@ def plain_errors() -> Iterator[None]:
     except (LinepatrolError, OSError) as error:
         err.print(f"Error: {error}", style="red")
         raise typer.Exit(2) from error
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f"this needs {error.name}; run pip install 'linepatrol[{extra}]', or '.[{extra}]' in the source folder"
+        ) from error
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) -> None:
+    """Scores get three decimals. Nothing is cut to fit the terminal."""
+    cells = [header, *([f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        out.print(
+            "  ".join(
+                cell.rjust(width) if index else cell.ljust(width)
+                for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+            )
+        )

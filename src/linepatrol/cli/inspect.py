@@ -7,26 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from linepatrol.cli import console
+from linepatrol.cli import console, options
 
 if TYPE_CHECKING:
     from linepatrol.results import Settings
     from linepatrol.survey import Totals
 
 
-class Method(StrEnum):
-    learned = "learned"
-    classic = "classic"
-
-
 class Part(StrEnum):
     insulators = "insulators"
     conductors = "conductors"
-
-
-class Engine(StrEnum):
-    openvino = "openvino"
-    onnxruntime = "onnxruntime"
 
 
 def inspect(
@@ -37,14 +27,12 @@ def inspect(
         float | None, typer.Option(metavar="MM", help="Gives the sizes of surface damage in millimetres too.")
     ] = None,
     min_confidence: Annotated[float | None, typer.Option(min=0, max=1, help="Replaces the pack's thresholds.")] = None,
-    models: Annotated[Path | None, typer.Option(help="A model pack to use instead of the shipped one.")] = None,
-    method: Annotated[
-        Method, typer.Option(help="'classic' is the published defect curve, for comparison.")
-    ] = Method.learned,
+    models: options.Models = None,
+    method: options.ByMethod = options.Method.learned,
     anomaly_threshold: Annotated[float | None, typer.Option(help="The classic method's T_a; 1.3 by default.")] = None,
-    strips: Annotated[bool, typer.Option("--strips", help="Each picture is one straightened string.")] = False,
+    strips: options.Strips = False,
     full_size: Annotated[bool, typer.Option("--full-size", help="Write annotated photos at full size.")] = False,
-    engine: Annotated[Engine | None, typer.Option(help="By default, the better one for this CPU.")] = None,
+    engine: options.OnEngine = None,
     threads: Annotated[int | None, typer.Option(min=1, help="Cores to work on; by default all, up to 8.")] = None,
 ) -> None:
     """Find defects of insulators and conductors. Writes report.html and results.jsonl."""
@@ -60,7 +48,7 @@ def inspect(
             models,
             only=None if only is None else "conductors" if only is Part.conductors else "insulators",
             conductor_diameter_mm=conductor_diameter,
-            method="classic" if method is Method.classic else "learned",
+            method="classic" if method is options.Method.classic else "learned",
             min_confidence=min_confidence,
             strips=strips,
             anomaly_threshold=anomaly_threshold,

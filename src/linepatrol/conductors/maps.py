@@ -23,6 +23,11 @@ def strip_scale(radius_px: float, detail: float = 1.0) -> float:
     return min(ZOOM * detail, MAX_STRIP_RADIUS / radius_px)
 
 
+def is_crop(size_wh: tuple[int, int]) -> bool:
+    """A labelled picture as small as this is taken to have been cut out already."""
+    return max(size_wh) <= 2 * CROP_PX
+
+
 def with_context(box: Box) -> Box:
     x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
     reach_x, reach_y = (CONTEXT * max(side, 4) / 2 for side in (box[2] - box[0], box[3] - box[1]))

@@ -1,76 +1,250 @@
 """Recognise a labelled folder's format, and join its labels, masks and groups to its photos."""
 
 import csv
-import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import NamedTuple, Self
 
-from linepatrol.datasets.coco import read_coco
-from linepatrol.datasets.labels import BoxLabel, LabelledPhoto
+import numpy as np
+from yaml import YAMLError
+
+from linepatrol.datasets.formats import FORMATS, Sheet, masks
+from linepatrol.datasets.kinds import kind_of
+from linepatrol.datasets.labels import LabelledPhoto, Part
+from linepatrol.datasets.pairing import Photos
+from linepatrol.datasets.placing import placed, to_upright
 from linepatrol.datasets.rendered import LABELS_FILE, read_rendered
-from linepatrol.datasets.voc import read_voc
-from linepatrol.datasets.yolo import read_yolo
-from linepatrol.errors import DatasetError
-from linepatrol.media import PHOTO_SUFFIXES
+from linepatrol.errors import DatasetError, UnreadablePhotoError
+from linepatrol.media import PHOTO_SUFFIXES, layout_of, open_frame
+from linepatrol.results import SURFACE_DAMAGE
 
-VALIDATION_SHARE = 0.1
-_MASK_FOLDERS = ("masks", "model-masks")
+GROUPS_FILE = "groups.csv"
+MODEL_LABELLED_FILE = "MODEL-LABELLED"
+"""A folder that holds this has outlines that a model drew."""
+_PARTS: dict[str, Part] = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_PARTS |= dict.fromkeys(("val", "valid", "validation"), "val")
+_NOT_DATA = ("__MACOSX", "linepatrol-evidence", "linepatrol-previous")
 
 
-def load_dataset(folder: Path) -> list[LabelledPhoto]:
-    """The photos in `folder/images`, or in `folder` itself. In a folder with no labels at all, none has a box."""
-    if (folder / LABELS_FILE).is_file():
-        return read_rendered(folder / LABELS_FILE)
+class Problem(NamedTuple):
+    file: Path
+    message: str
+    fatal: bool
+    """The set cannot be used until it is mended."""
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.message}"
+
+
+@dataclass
+class Dataset:
+    folder: Path
+    format: str | None = None
+    """None if the folder has no labels."""
+    photos: list[LabelledPhoto] = field(default_factory=list)
+    classes: dict[str, str] = field(default_factory=dict)
+    """The kind of each class name in the files."""
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(label.kind for photo in self.photos for label in photo.boxes)
+
+    def decoded(self) -> Self:
+        """The set less the photos that are damaged past their header, which become problems."""
+        whole, problems = [], list(self.problems)
+        for photo in self.photos:
+            try:
+                open_frame(photo.image)
+                whole.append(photo)
+            except UnreadablePhotoError as error:
+                problems.append(Problem(photo.image, error.cause, True))
+        return replace(self, photos=whole, problems=problems)
+
+    def usable(self) -> list[LabelledPhoto]:
+        """The photos, or a `DatasetError` that names what must be mended first."""
+        if fatal := [problem for problem in self.problems if problem.fatal]:
+            more = f"; 'linepatrol dataset check' lists {len(fatal) - 1} more" * (len(fatal) > 1)
+            raise DatasetError(f"{fatal[0]}{more}")
+        return self.photos
+
+
+def load_dataset(folder: str | os.PathLike[str], kinds: Mapping[str, str] | None = None) -> list[LabelledPhoto]:
+    return read_dataset(folder, kinds).usable()
+
+
+def read_dataset(
+    folder: str | os.PathLike[str], kinds: Mapping[str, str] | None = None, format: str | None = None
+) -> Dataset:
+    """Read what can be read, and list what cannot. In a folder with no labels at all, no photo has a box.
+
+    Args:
+        folder: Its photos lie under `images`, or anywhere in it.
+        kinds: Class names to kinds. A class that maps to "" is left out.
+        format: Which of `FORMATS` to read, where the folder holds several.
+    """
+    folder = Path(folder)
     if not folder.is_dir():
         raise DatasetError(f"{folder}: no such folder")
-    images = _images(folder / "images" if (folder / "images").is_dir() else folder)
-    boxes = _boxes(folder, images)
-    if orphans := sorted(boxes.keys() - images.keys()):
-        raise DatasetError(f"{folder}: {len(orphans)} labelled photos are not there, such as {orphans[0]!r}")
-    masks = {file.stem: file for name in _MASK_FOLDERS for file in (folder / name).glob("*.png")}
-    groups = _groups(folder / "groups.csv")
-    return [
-        LabelledPhoto(image=images[stem], boxes=found, mask=masks.get(stem), group=groups.get(images[stem].name, stem))
-        for stem, found in sorted(boxes.items())
-    ]
+    if (folder / LABELS_FILE).is_file() and not format:
+        return Dataset(folder, "rendered", read_rendered(folder / LABELS_FILE))
+    if format and format not in FORMATS:
+        raise DatasetError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    return _Reader(folder, kinds or {}).read(format)
 
 
-def split_by_group(photos: list[LabelledPhoto], share: float) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:
-    """(training, validation) of one folder. It takes no seed, so every recipe holds out the same scenes."""
-    groups = sorted({photo.group for photo in photos}, key=lambda group: hashlib.sha256(group.encode()).digest())
-    held_out = set(groups[: round(share * len(groups))])
-    return [photo for photo in photos if photo.group not in held_out], [
-        photo for photo in photos if photo.group in held_out
-    ]
+class _Reader:
+    def __init__(self, folder: Path, kinds: Mapping[str, str]) -> None:
+        self._folder, self._kinds, self._dataset = folder, kinds, Dataset(folder)
+        self._files = sorted(_walk(folder))
+        root = folder / "images" if (folder / "images").is_dir() else folder
+        self._images = [
+            file
+            for file in self._files
+            if file.suffix.lower() in PHOTO_SUFFIXES and file.is_relative_to(root) and not masks.is_mask(file, folder)
+        ]
+        self._named, self._photos = Photos(self._images), dict[Path, LabelledPhoto]()
 
+    def read(self, chosen: str | None) -> Dataset:
+        for format, file in self._label_files(chosen):
+            self._dataset.format = self._dataset.format or format
+            self._read_file(format, file)
+        if not self._dataset.format:
+            self._photos = {image: LabelledPhoto(image=image) for image in self._images}
+            if (
+                any(file.suffix.lower() == ".txt" and "labels" in file.parts for file in self._files)
+                or (self._folder / "labels").is_dir()
+            ):
+                self._note(
+                    self._folder,
+                    "has labels, but no COCO or Labelme JSON, VOC XML, or classes.txt or data.yaml for YOLO",
+                    True,
+                )
+        elif unlabelled := [image for image in self._images if image not in self._photos]:
+            self._note(unlabelled[0], f"has no labels and is left out ({len(unlabelled)} such in all)", False)
+        if not self._images and not self._photos:
+            self._note(self._folder, "holds no photos", True)
+        self._add_masks()
+        self._add_groups_and_parts()
+        self._dataset.photos = sorted(self._photos.values(), key=lambda photo: (photo.image.stem, photo.image))
+        return self._dataset
 
-def _images(folder: Path) -> dict[str, Path]:
-    images: dict[str, Path] = {}
-    for file in sorted(folder.iterdir()):
-        is_photo = file.suffix.lower() in PHOTO_SUFFIXES and not file.name.startswith("._")
-        if is_photo and images.setdefault(file.stem, file) != file:
-            raise DatasetError(f"{file}: has the same name as {images[file.stem].name}; labels could be for either")
-    if not images:
-        raise DatasetError(f"{folder}: holds no photos")
-    return images
+    def _label_files(self, chosen: str | None) -> list[tuple[str, Path]]:
+        """The parts of a split may differ in format, so each top folder that is such a part is recognised alone."""
+        by_part: dict[str, list[Path]] = {}
+        for file in self._files:
+            top = file.relative_to(self._folder).parts[0]
+            by_part.setdefault(top if top.lower() in _PARTS else "", []).append(file)
+        found = []
+        for files in by_part.values():
+            held = {name: own for name, format in FORMATS.items() if (own := format.label_files(self._folder, files))}
+            if name := chosen or next(iter(held), None):
+                found += [(name, file) for file in held.get(name, [])]
+            for other in held.keys() - {name, "masks"} if not chosen and name != "truth" else ():
+                self._note(held[other][0], f"is not read, as there are {name} labels too; choose with --format", False)
+        if chosen and not found:
+            self._note(self._folder, f"has no {FORMATS[chosen].TITLE} labels", True)
+        return found
 
-
-def _boxes(folder: Path, images: dict[str, Path]) -> dict[str, list[BoxLabel]]:
-    if (folder / "annotations.json").is_file():
-        return read_coco(folder / "annotations.json")
-    if xml_files := sorted(folder.rglob("*.xml")):
-        return read_voc(xml_files)
-    if (classes := folder / "classes.txt").is_file():
-        return read_yolo(classes, sorted(set(folder.rglob("*.txt")) - {classes}), images)
-    if (folder / "labels").is_dir():
-        raise DatasetError(f"{folder}: has labels, but no annotations.json (COCO), *.xml (VOC) or classes.txt (YOLO)")
-    return {stem: [] for stem in images}
-
-
-def _groups(file: Path) -> dict[str, str]:
-    if not file.is_file():
-        return {}
-    with file.open(encoding="utf-8-sig", newline="") as lines:
+    def _read_file(self, format: str, file: Path) -> None:
         try:
-            return {row["image"]: row["group"] for row in csv.DictReader(lines)}
-        except KeyError as error:
-            raise DatasetError(f"{file}: needs the columns 'image' and 'group', separated by a comma") from error
+            sheets = list(FORMATS[format].read(file, self._folder, lambda message: self._note(file, message, True)))
+        except (AttributeError, LookupError, OSError, SyntaxError, TypeError, ValueError, YAMLError) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
+            self._note(file, f"not a {FORMATS[format].TITLE} label file ({cause})", True)
+            return
+        for sheet in sheets:
+            try:
+                self._add(sheet, file, format == "masks")
+            except UnreadablePhotoError as error:
+                self._note(Path(error.name), error.cause, True)
+            except ValueError as error:
+                self._note(file, str(error), True)
+
+    def _add(self, sheet: Sheet, file: Path, is_mask: bool) -> None:
+        images = self._named.named(sheet.photo, file)
+        if not images and sheet.embedded:
+            suffix = ".png" if sheet.embedded.startswith(b"\x89PNG") else ".jpg"
+            images = [Path(mkdtemp(dir=_scratch().name), sheet.photo + suffix)]
+            images[0].write_bytes(sheet.embedded)
+        if not images:
+            raise ValueError(f"its photo {sheet.photo!r} is not there")
+        if len(images) > 1:
+            raise ValueError(f"could be about {images[0]} or {images[1]}; rename one of them")
+        layout = layout_of(images[0])
+        matrix, labels = to_upright(sheet, layout), []
+        for label in sheet.labels:
+            if not label.kind.strip() or not np.isfinite(label.box).all():
+                raise ValueError("has a label with no class, or with no number for a corner")
+            if kind := self._dataset.classes.setdefault(label.kind.strip(), kind_of(label.kind, self._kinds)):
+                labels.append(label.model_copy(update={"kind": kind}))
+        photo = self._photos.setdefault(images[0], LabelledPhoto(image=images[0], size_wh=layout.upright_wh))
+        for label in placed(labels, matrix, layout.upright_wh, lambda message: self._note(file, message, False)):
+            if label in photo.boxes:
+                self._note(file, f"has the same {label.kind} twice in {images[0].name}; it is counted once", False)
+            else:
+                photo.boxes.append(label)
+        # Outlines lose a mask's holes, so it is kept where it says the same as they do.
+        if (
+            is_mask
+            and {label.kind for label in sheet.labels + labels} == {SURFACE_DAMAGE}
+            and np.allclose(matrix, np.eye(2, 3))
+        ):
+            photo.mask = file
+
+    def _add_masks(self) -> None:
+        for file in masks.label_files(self._folder, self._files):
+            for image in self._named.named(file.stem, file)[:1]:
+                if (photo := self._photos.get(image)) and photo.outlined:
+                    photo.model_labelled = "model-masks" in file.parts
+                    if self._dataset.format != "masks" and not any(label.polygons for label in photo.outlined):
+                        photo.mask = file
+
+    def _add_groups_and_parts(self) -> None:
+        groups = {name: group for file in self._files if file.name == GROUPS_FILE for name, group in self._groups(file)}
+        listed = {
+            line.strip(): _PARTS[file.stem]
+            for file in self._files
+            if "ImageSets" in file.parts and file.stem in _PARTS
+            for line in file.read_text(encoding="utf-8-sig").splitlines()
+        }
+        by_model = [file.parent for file in self._files if file.name == MODEL_LABELLED_FILE]
+        for image, photo in self._photos.items():
+            folders = image.relative_to(self._folder).parts[:-1] if image.is_relative_to(self._folder) else ()
+            parts = [_PARTS[name] for folder in folders if (name := folder.lower().rstrip("0123456789")) in _PARTS]
+            photo.group, photo.part = groups.get(image.name, image.stem), parts[0] if parts else listed.get(image.stem)
+            photo.model_labelled |= any(map(image.is_relative_to, by_model))
+
+    def _groups(self, file: Path) -> list[tuple[str, str]]:
+        with file.open(encoding="utf-8-sig", newline="") as lines:
+            try:
+                return [(row["image"], row["group"] or row["image"]) for row in csv.DictReader(lines)]
+            except (KeyError, ValueError):
+                self._note(file, "needs the columns 'image' and 'group', separated by a comma, in UTF-8", True)
+                return []
+
+    def _note(self, file: Path, message: str, fatal: bool) -> None:
+        self._dataset.problems.append(Problem(file, message, fatal))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "." and name not in _NOT_DATA and os.path.realpath(Path(parent, name)) not in seen
+        ]
+        yield from (Path(parent, name) for name in names if name[0] != ".")
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    """For photos that exist only inside their label file. It goes when the process ends."""
+    return TemporaryDirectory(prefix="linepatrol-")

@@ -13,10 +13,8 @@ def string_bands(photo: LabelledPhoto) -> list[Band]:
         return [string.band for string in photo.strings]
     if not (count := len(photo.boxes_of(STRING))):
         return []
-    if (mask := photo.read_mask()) is None:
-        raise DatasetError(
-            f"{photo.image}: has string boxes but no mask; put {photo.image.stem}.png in a 'masks' folder"
-        )
+    if (mask := photo.read_mask(STRING)) is None:
+        raise DatasetError(f"{photo.image}: has string boxes but no mask; see 'dataset masks' and 'train fine-tune'")
     return [_band_of(own) for number in range(1, count + 1) if (own := mask == number).sum() >= 12]
 
 

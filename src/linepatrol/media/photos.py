@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import simplejpeg
@@ -34,6 +35,31 @@ if Image.MAX_IMAGE_PIXELS is not None:
 
 # EXIF orientation: (swap the axes, then the step through rows, the step through columns).
 _UPRIGHT = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
+
+
+class Layout(NamedTuple):
+    stored_wh: tuple[int, int]
+    upright_wh: tuple[int, int]
+    to_upright: Array
+    """The affine map from the stored pixels."""
+
+
+def layout_of(path: Path) -> Layout:
+    """From the header alone. Raises `UnreadablePhotoError` with the cause."""
+    with _explained(str(path)), Image.open(path, formats=_FORMATS) as image:
+        _check_size(str(path), image.size)
+        # Pillow shows a TIFF upright, and would decode a PNG to look for tags after its pixels.
+        tagged = image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info)
+        swap, row_step, column_step = _turn(image) if tagged else (0, 1, 1)
+        stored, steps = image.size, np.array([column_step, row_step])
+    upright = (stored[1], stored[0]) if swap else stored
+    return Layout(
+        stored, upright, np.column_stack([np.diag(steps) @ np.eye(2)[:: -1 if swap else 1], (steps < 0) * upright])
+    )
+
+
+def _turn(image: Image.Image) -> tuple[int, int, int]:
+    return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0, 1, 1))
 
 
 def open_frame(source: PhotoSource) -> Frame:
@@ -66,7 +92,7 @@ def _frame_of(image: Image.Image, name: str, data: bytes | None) -> Frame:
     with _explained(name):
         # Loading comes first: Pillow turns a TIFF upright as it loads, and drops the tag.
         stored = None if fast else _rgb(image)
-        swap, row_step, column_step = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (0, 1, 1))
+        swap, row_step, column_step = _turn(image)
         metadata = metadata_of(image)
     width, height = image.size
 

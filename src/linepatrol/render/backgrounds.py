@@ -9,7 +9,6 @@ from linepatrol.datasets import LabelledPhoto, wires
 from linepatrol.geometry import Array
 from linepatrol.media import open_frame
 from linepatrol.render.chance import Rng, colour, log_uniform
-from linepatrol.results import STRING
 
 _MAX_PHOTOS, _MAX_SIDE_PX = 800, 1200  # About 2.5 GB of decoded pixels at the most.
 
@@ -27,7 +26,7 @@ class Backgrounds:
         return sky(rng, size_wh) if rng.random() < 0.45 else land(rng, size_wh)
 
     def _cut(self, rng: Rng, size_wh: tuple[int, int]) -> Array | None:
-        """A random part of a photo, or None if it holds a labelled string."""
+        """A random part of a photo, or None if it holds anything that has a label."""
         pixels, strings = self._photo(int(rng.integers(len(self._photos))))
         turned = rng.random() < 0.4
         wanted = np.array(size_wh[::-1] if turned else size_wh)
@@ -47,7 +46,7 @@ class Backgrounds:
             frame = open_frame(photo.image)
             pixels = _without_wires(frame.overview(_MAX_SIDE_PX))
             strings = np.zeros(pixels.shape[:2], dtype=bool)
-            for box in photo.boxes_of(STRING):
+            for box in (label.box for label in photo.boxes):
                 x0, y0, x1, y1 = (max(int(side * pixels.shape[1] / frame.size_wh[0]), 0) for side in box)
                 strings[y0:y1, x0:x1] = True
             self._decoded[index] = pixels, strings

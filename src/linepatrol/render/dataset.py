@@ -7,10 +7,9 @@ import numpy as np
 import simplejpeg
 from PIL import Image
 
-from linepatrol.datasets import LabelledPhoto, load_dataset, split_by_group
-from linepatrol.datasets.folders import VALIDATION_SHARE
+from linepatrol.datasets import VALIDATION_SHARE, LabelledPhoto, load_dataset, split_by_group
 from linepatrol.datasets.rendered import LABELS_FILE
-from linepatrol.errors import UsageError
+from linepatrol.files import new_folder
 from linepatrol.render.backgrounds import Backgrounds
 from linepatrol.render.chance import Rng
 from linepatrol.render.scene import Scene
@@ -25,28 +24,27 @@ VIEWS: dict[str, Callable[[Rng, Backgrounds], Scene]] = {
 }
 
 
+def background_photos(folders: Sequence[Path]) -> list[LabelledPhoto]:
+    """Scenes that training holds out for validation are not used as backgrounds either."""
+    return [photo for folder in folders for photo in split_by_group(load_dataset(folder), VALIDATION_SHARE)[0]]
+
+
 def render_dataset(
-    view: str, out: Path, count: int, seed: int, background_folders: Sequence[Path] = ()
+    view: str, out: Path, count: int, seed: int, photos: Sequence[LabelledPhoto] = ()
 ) -> Iterator[LabelledPhoto]:
-    """Render `count` pictures into an empty folder, yielding each. Picture n depends only on the seed and on n."""
-    if out.exists() and any(out.iterdir()):
-        raise UsageError(f"{out}: is not empty; choose a new folder for the rendered pictures")
-    # Scenes that training holds out for validation are not used as backgrounds either.
-    photos = [
-        photo for folder in background_folders for photo in split_by_group(load_dataset(folder), VALIDATION_SHARE)[0]
-    ]
+    """Render `count` pictures over parts of `photos`, yielding each. Picture n depends only on the seed and on n."""
     backgrounds = Backgrounds(photos)
-    for folder in ("images", "masks"):
-        (out / folder).mkdir(parents=True)
-    with (out / LABELS_FILE).open("w", encoding="utf-8") as labels:
+    with new_folder(out) as draft, (draft / LABELS_FILE).open("w", encoding="utf-8") as labels:
+        for folder in ("images", "masks"):
+            (draft / folder).mkdir()
         for index in range(count):
             rng, name = np.random.default_rng([seed, index]), f"{index:06}"
             scene = VIEWS[view](rng, backgrounds)
             image, mask = Path("images", f"{name}.jpg"), Path("masks", f"{name}.png")
-            (out / image).write_bytes(
+            (draft / image).write_bytes(
                 simplejpeg.encode_jpeg(scene.rgb, int(rng.integers(55, 96)), colorsubsampling="420")
             )
-            Image.fromarray(scene.mask).save(out / mask, compress_level=1)
+            Image.fromarray(scene.mask).save(draft / mask, compress_level=1)
             photo = LabelledPhoto(
                 image=image,
                 mask=mask,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from linepatrol.files import replacing
 from linepatrol.results import STOPPED, PhotoResult
@@ -18,14 +18,8 @@ def write_report(survey: Survey) -> Path:
         if photo.findings:
             flagged.append(_without_outlines(photo))
     flagged.sort(key=lambda photo: -max(finding.confidence for finding in photo.findings))
-    environment = Environment(
-        loader=PackageLoader("linepatrol.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"polyline": _polyline, "counted": counted}
+    environment = page_templates()
+    environment.filters["polyline"] = _polyline
     page = environment.get_template("report.html").stream(
         run=run,
         not_reached=run.files - totals.files.total() + totals.skipped[STOPPED],
@@ -37,6 +31,16 @@ def write_report(survey: Survey) -> Path:
     with replacing(survey.report_file) as draft:
         page.dump(str(draft), encoding="utf-8")
     return survey.report_file
+
+
+def page_templates(*packages: str) -> Environment:
+    """Those of the report, whose style every page shares, and those of some other packages."""
+    loader = ChoiceLoader([PackageLoader(package) for package in ("linepatrol.reports", *packages)])
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["counted"] = counted
+    return environment
 
 
 def counted(number: int, noun: str) -> str:

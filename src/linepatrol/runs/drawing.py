@@ -54,9 +54,10 @@ def draw_finding(rgb: Array, finding: Finding, origin_xy: Point, scale: float, m
 
 
 def _caption(finding: Finding) -> str:
-    where = f"string {finding.string + 1}" if finding.string is not None else f"C{(finding.conductor or 0) + 1}"
+    where = "" if finding.string is None else f"string {finding.string + 1}: "
+    where += "" if finding.conductor is None else f"C{finding.conductor + 1}: "
     what = f"{finding.count} x " * (finding.count > 1) + finding.kind.replace("_", " ")
-    return f"{where}: {what}, {finding.confidence:.2f}" + (f"; {finding.size.in_words()}" if finding.size else "")
+    return f"{where}{what}, {finding.confidence:.2f}" + (f"; {finding.size.in_words()}" if finding.size else "")
 
 
 def _draw_lines(rgb: Array, lines: list[Array], closed: bool, colour: Colour, pen: int) -> None:

@@ -25,9 +25,11 @@ class Model:
 
     def __init__(self, run: Run, outputs: list[str]) -> None:
         self._run, self._outputs = run, outputs
+        self.pixels_seen = 0
 
     def __call__(self, rgb: Array) -> dict[str, Array]:
         """Output maps by name, for uint8 pixels of shape (height, width, 3)."""
+        self.pixels_seen += rgb.shape[0] * rgb.shape[1]
         return dict(zip(self._outputs, self._run(rgb[None])[0], strict=True))
 
 

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from linepatrol.errors import PackError
+from linepatrol.files import replacing
 
 SHIPPED_PACK = Path(__file__).parent.parent / "models"
 MANIFEST_FILE = "pack.json"
@@ -18,11 +19,13 @@ class Stage(BaseModel):
     outputs: list[str]
     """The names of the output's channels, in order."""
     input_px: int
-    """The finder's longest side, or the reader's strip height."""
+    """The longest side that a photo is shrunk to, a strip's greatest height, or a crop's side."""
     thresholds: dict[str, float]
     """The least confidence reported, for each kind that the stage finds."""
     sha256: str
     """Of the ONNX file."""
+    flops_per_px: float | None = None
+    """For each pixel of input, counting a multiply-add as two."""
     provenance: dict[str, JsonValue] = {}
 
 
@@ -48,6 +51,10 @@ class Pack:
             if first["loc"] == ("format",):
                 raise PackError(f"{file}: format {first['input']} needs a newer linepatrol") from error
             raise PackError(f"{file}: damaged: {'.'.join(map(str, first['loc']))} {first['msg']}") from error
+
+    def save_manifest(self) -> None:
+        with replacing(self.folder / MANIFEST_FILE) as draft:
+            draft.write_text(self.manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
     def threshold(self, kind: str) -> float:
         for stage in self.manifest.stages.values():

@@ -13,7 +13,7 @@ from linepatrol.geometry import Array, Band
 from linepatrol.insulators import whole_picture
 from linepatrol.media import Frame, open_frame
 from linepatrol.render import camera
-from linepatrol.render.chance import Rng, log_uniform
+from linepatrol.render.chance import Rng, heading, log_uniform
 from linepatrol.training.samples import OpenPhoto, Sample, as_glass, choose_pool
 from linepatrol.training.windows import Window
 
@@ -48,6 +48,7 @@ class _DamageSamples:
         outputs = (*self._kinds, *self.PROBABILITIES, *maps.VALUES, *self.VALUES)
         sample = Sample(window.oriented(rgb), outputs, _XS.shape)
         heat, weight = np.zeros((len(self._kinds), *_XS.shape)), np.ones((len(self._kinds), *_XS.shape))
+        weight[[not photo.tells_of(kind) for kind in self._kinds]] = 0
         values, value_weights = np.zeros((2, len(maps.VALUES), *_XS.shape))
         for label in photo.boxes:
             if label.kind not in self._kinds:
@@ -210,7 +211,7 @@ class ConductorSamples(_DamageSamples):
         )
         own = np.zeros(_SIZE_WH[::-1], dtype=np.uint8)
         shapes = [band.extended(band.length_px, band.length_px).polygon(1.03)]
-        shapes += [np.array(label.box)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2) for label in labels.boxes]
+        shapes += [label.corners for label in labels.boxes]
         for shape in shapes:
             cv2.fillPoly(own, [window.strip.from_photo(shape).astype(np.int32)], (1,))
         share = cv2.blur(own.astype(np.float32), (3, 3))
@@ -229,3 +230,26 @@ class ConductorSamples(_DamageSamples):
         wires = window.strip.sample(photo.possible_wires.view(np.uint8), (0, 0, *photo.frame.size_wh))
         sample.teach("conductor", 0.0, _MIDDLE * (lines is photo.bands or wires[56:-56].max(axis=0).mean() < 0.35))
         return sample
+
+
+class ObjectSamples(_DamageSamples):
+    """Level windows of pictures that are at the size at which they will be searched."""
+
+    def __init__(self, kinds: tuple[str, ...], photos: Sequence[LabelledPhoto], shares: dict[str, float]) -> None:
+        super().__init__(kinds, photos, shares)
+        self._labelled = [(photo, label) for photo in self._real for label in photo.labels.boxes if label.kind in kinds]
+        self._sizes = {"rendered": len(self._rendered), "labelled": len(self._labelled), "anywhere": len(self._real)}
+
+    def __call__(self, rng: Rng) -> Sample:
+        pool, index = choose_pool(rng, self._shares, self._sizes)
+        if pool == "labelled":
+            photo, label = self._labelled[index]
+            middle = label.corners.mean(axis=0) + rng.normal(0, 14, size=2)
+        else:
+            photo = OpenPhoto(self._rendered[index]) if pool == "rendered" else self._real[index]
+            middle = rng.uniform(0, photo.frame.size_wh)
+        reach = heading(rng.normal(0, 0.1)) * _SIZE_WH[0]
+        window = Window.cut(
+            rng, Band.straight(middle - reach, middle + reach, 1), _SIZE_WH, np.exp(rng.normal(0, 0.25)), 0, middle
+        )
+        return self._sample(_exposed(rng, photo.frame, window), window, photo.labels)

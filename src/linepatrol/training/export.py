@@ -11,6 +11,7 @@ import torch
 from pydantic import JsonValue
 from safetensors.torch import save_file
 from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 
 from linepatrol.files import replacing
 from linepatrol.runtime import Manifest, Pack, Stage
@@ -36,6 +37,7 @@ def write_stage(
         input_px=recipe.input_px,
         thresholds=recipe.thresholds,
         sha256=hashlib.sha256(content).hexdigest(),
+        flops_per_px=flops_per_px(network),
         provenance=provenance,
     )
     for other in others:
@@ -43,8 +45,14 @@ def write_stage(
             stages[name] = other.manifest.stages[name]
             for file in (other.onnx_file(name), other.weights_file(name)):
                 shutil.copyfile(file, folder / file.name)
-    with replacing(folder / MANIFEST_FILE) as draft:
-        draft.write_text(pack.manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    pack.save_manifest()
+
+
+def flops_per_px(network: nn.Module) -> float:
+    """Every network is convolutional throughout, so its cost goes with its input's area."""
+    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+        network(torch.zeros((1, 64, 256, 3), dtype=torch.uint8))
+    return float(counter.get_total_flops() / 64 / 256)
 
 
 def _onnx(recipe: Recipe, network: nn.Module) -> bytes:

@@ -51,7 +51,7 @@ class Loop:
     def _step(self, step: int, progress: float) -> Tensor:
         schedule = min(progress / _WARM_UP + 0.02, 1) * (0.01 + 0.99 * (1 + math.cos(math.pi * progress)) / 2)
         self._optimiser.param_groups[0]["lr"] = self._recipe.learning_rate * schedule
-        self._network.train()
+        self._network.train(not self._recipe.frozen_norms)
         losses = self._losses(self._batch(self._training, step))
         self._optimiser.zero_grad()
         torch.autograd.backward(losses.sum())

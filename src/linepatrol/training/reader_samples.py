@@ -133,7 +133,7 @@ def _real(rng: Rng, photo: OpenPhoto, band: Band) -> Sample:
     # Real strings carry no such label, but few are composite, and calling one so would excuse it from the count.
     sample.teach("composite", 0.0, 0.2 * inside * bool(photo.bands))
     for row in curves.ROWS:
-        sample.teach(f"{row}_gap", target, weight)
+        sample.teach(f"{row}_gap", target, weight * photo.labels.tells_of(MISSING_DISC))
         sample.teach(f"{row}_disc", 0.0, depth < -18)
     return sample
 

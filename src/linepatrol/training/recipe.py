@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from linepatrol.errors import UsageError
 from linepatrol.training.designs import DESIGNS, Design
@@ -15,7 +15,7 @@ _RECIPES = Path(__file__).parent / "recipes"
 class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    stage: Literal["finder", "reader", "shells", "conductors", "segmenter"]
+    stage: Literal["finder", "reader", "shells", "conductors", "segmenter", "objects"]
     steps: PositiveInt
     batch: PositiveInt
     learning_rate: PositiveFloat
@@ -27,6 +27,10 @@ class Recipe(BaseModel):
     shares: dict[str, float]
     loss_weights: dict[str, float]
     """An output that is not named weighs 1."""
+    frozen_norms: bool = False
+    """Keep the starting weights' batch statistics, which came from far more pictures."""
+    keep: float = Field(0, ge=0, lt=1)
+    """The share of the starting weights that is averaged back in at the end, against forgetting."""
 
     @property
     def design(self) -> Design:
@@ -44,7 +48,7 @@ def load_recipe(name: str) -> Recipe:
     built_in = {file.stem: file for file in sorted(_RECIPES.glob("*.toml"))}
     file = built_in.get(name, Path(name))
     if not file.is_file():
-        raise UsageError(f"{name}: no such recipe; give a TOML file or one of {', '.join(built_in)}")
+        raise UsageError(f"{name}: no such recipe; give a TOML file or one of fine-tune, {', '.join(built_in)}")
     try:
         return Recipe.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
     except ValidationError as error:

@@ -13,6 +13,7 @@ from linepatrol.datasets.shapes import string_bands
 from linepatrol.geometry import Array, Band, bounding_box
 from linepatrol.media import Frame, open_frame
 from linepatrol.render.chance import Rng, colour
+from linepatrol.results import STRING, SURFACE_DAMAGE
 
 _WIRES_PX = 1200
 
@@ -42,11 +43,19 @@ class OpenPhoto:
 
     @cached_property
     def frame(self) -> Frame:
-        return open_frame(self.labels.image)
+        """At full size from the first, so that no sample depends on those that were drawn before it."""
+        frame = open_frame(self.labels.image)
+        frame.decode_for(1)
+        return frame
 
     @cached_property
     def mask(self) -> Array | None:
-        return self.labels.read_mask()
+        """Of the strings."""
+        return self.labels.read_mask(STRING)
+
+    @cached_property
+    def damage_mask(self) -> Array | None:
+        return self.labels.read_mask(SURFACE_DAMAGE)
 
     @cached_property
     def bands(self) -> list[Band]:

@@ -11,18 +11,18 @@ from linepatrol.geometry import Array, Box, bounding_box, grow_box, iou
 from linepatrol.media import Frame, open_frame
 from linepatrol.render import camera
 from linepatrol.render.chance import Rng, either_sign, heading, log_uniform, quarter_turn
-from linepatrol.results import STRING, SURFACE_DAMAGE
+from linepatrol.results import SURFACE_DAMAGE
 from linepatrol.training.samples import OpenPhoto, Sample, choose_pool, warp
 
 
 class SegmenterSamples:
     def __init__(self, photos: Sequence[LabelledPhoto], shares: dict[str, float]) -> None:
-        outlined = [photo for photo in photos if photo.mask and not photo.boxes_of(STRING)]
-        self._rendered = [photo for photo in outlined if photo.boxes_of(SURFACE_DAMAGE) and _is_sharp_rendering(photo)]
+        outlined = [photo for photo in photos if photo.has_outlines(SURFACE_DAMAGE)]
+        self._rendered = [photo for photo in outlined if _is_sharp_rendering(photo)]
         real = [OpenPhoto(photo) for photo in outlined if photo.strings is None]
         self._real = {
-            "real": [photo for photo in real if photo.labels.boxes_of(SURFACE_DAMAGE)],
-            "crops": [photo for photo in real if not photo.labels.boxes],
+            "real": [photo for photo in real if not maps.is_crop(photo.frame.size_wh)],
+            "crops": [photo for photo in real if maps.is_crop(photo.frame.size_wh)],
         }
         self._sound = [photo for photo in photos if photo.conductors]
         self._shares = shares
@@ -34,15 +34,15 @@ class SegmenterSamples:
         if pool == "sound":
             return _sound(rng, self._sound[index])
         photo = OpenPhoto(self._rendered[index]) if pool == "rendered" else self._real[pool][index]
-        assert photo.mask is not None
-        if pool == "crops":  # A mask with no box: the picture is the crop.
+        assert photo.damage_mask is not None
+        if pool == "crops":
             width, height = photo.frame.size_wh
-            return _crop(rng, photo.frame, photo.mask, (0, 0, width, height), 0)
+            return _crop(rng, photo.frame, photo.damage_mask, (0, 0, width, height), 0)
         boxes = photo.labels.boxes_of(SURFACE_DAMAGE)
         box = boxes[rng.integers(len(boxes))]
         # Rendered boxes are tight, and people's are not.
         margin = rng.uniform(0, 0.1) * (box[2] - box[0] + box[3] - box[1]) / 2 * (pool == "rendered")
-        return _crop(rng, photo.frame, photo.mask, maps.with_context(grow_box(box, margin)), 0.08)
+        return _crop(rng, photo.frame, photo.damage_mask, maps.with_context(grow_box(box, margin)), 0.08)
 
 
 def _is_sharp_rendering(photo: LabelledPhoto) -> bool:
@@ -57,7 +57,7 @@ def _sound(rng: Rng, photo: LabelledPhoto) -> Sample:
     place = band.at(rng.uniform(0.25, 0.75, size=1) * band.length_px)[0] + rng.normal(0, 0.3 * band.radius_px, size=2)
     reach = band.radius_px * log_uniform(rng, 0.4, 1.6) * rng.uniform(0.7, 1.4, size=2)
     box = maps.with_context(bounding_box(place + np.outer([-1, 1], reach)))
-    mask = None if photo.boxes_of(STRING) else photo.read_mask()
+    mask = photo.read_mask(SURFACE_DAMAGE)
     sample = _crop(rng, frame, np.zeros(frame.size_wh[::-1], dtype=np.uint8) if mask is None else mask, box, 0)
     # Damage that has a box and no mask teaches nothing.
     sample.weights *= mask is not None or not any(iou(box, other) for other in photo.boxes_of(SURFACE_DAMAGE))

@@ -1,25 +1,36 @@
-"""From a recipe and labelled folders to a model pack."""
+"""From a recipe and labelled photos to a stage of a model pack."""
 
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from pydantic import JsonValue
 from safetensors import SafetensorError
 from safetensors.torch import load_file
-from torch import nn
+from torch import Tensor, nn
 
-from linepatrol.datasets import load_dataset, split_by_group
-from linepatrol.datasets.folders import VALIDATION_SHARE
+from linepatrol.datasets import VALIDATION_SHARE, LabelledPhoto, load_dataset, split_by_group
 from linepatrol.errors import DatasetError, PackError, UsageError
+from linepatrol.results import CONDUCTOR
 from linepatrol.runtime import SHIPPED_PACK, Pack
 from linepatrol.training.checkpoint import RunState
 from linepatrol.training.export import write_stage
 from linepatrol.training.loop import Loop
 from linepatrol.training.plots import plot_losses
 from linepatrol.training.recipe import Recipe
+
+OnStep = Callable[[RunState, float], None]
+
+
+@dataclass(frozen=True)
+class Start:
+    """The weights that a run begins with."""
+
+    pack: Pack
+    stage: str
 
 
 def train(
@@ -28,40 +39,77 @@ def train(
     out: Path,
     minutes: float | None = None,
     start_from: Path | None = None,
-    on_step: Callable[[RunState, float], None] = lambda state, progress: None,
+    on_step: OnStep = lambda state, progress: None,
+    kinds: dict[str, str] | None = None,
 ) -> RunState:
     """Train one stage into the pack at `out`, or go on with the run that was stopped there."""
-    sets = [load_dataset(folder) for folder in data]
+    sets = [load_dataset(folder, kinds) for folder in data]
     splits = [split_by_group(photos, VALIDATION_SHARE) for photos in sets]
     training, validation = ([photo for split in splits for photo in split[side]] for side in (0, 1))
-    if not any(photo.boxes or photo.mask or photo.conductors for photo in training):
-        raise DatasetError(f"{', '.join(map(str, data))}: no labelled picture is left to train on")
-    start = Pack.open(start_from) if start_from else None
-    run_folder = out / "training" / recipe.stage
-    checkpoint = run_folder / "checkpoint.safetensors"
+    if not any(map(recipe.design.learns_from, training)):
+        raise DatasetError(f"{', '.join(map(str, data))}: no labelled picture is left to train the {recipe.stage} on")
+    if not any(photo.conductors for photo in training):  # A finder that sees none forgets them, and must not claim to.
+        thresholds = {kind: value for kind, value in recipe.thresholds.items() if kind != CONDUCTOR}
+        recipe = recipe.model_copy(update={"thresholds": thresholds})
+    start = Start(Pack.open(start_from), recipe.stage) if start_from else None
+    sizes = {short_name(folder): len(photos) for folder, photos in zip(data, sets, strict=True)}
+    others = [*([start.pack] if start else []), Pack.open(SHIPPED_PACK)]
+    return train_stage(recipe, training, validation, sizes, out, start, others, minutes, on_step)
 
+
+def train_stage(
+    recipe: Recipe,
+    training: Sequence[LabelledPhoto],
+    validation: Sequence[LabelledPhoto],
+    data_sizes: dict[str, int],
+    out: Path,
+    start: Start | None,
+    others: list[Pack],
+    minutes: float | None,
+    on_step: OnStep,
+) -> RunState:
+    """Stages that the pack at `out` lacks are copied from `others`."""
+    run_folder, design = out / "training" / recipe.stage, recipe.design
+    checkpoint = run_folder / "checkpoint.safetensors"
     torch.manual_seed(recipe.seed)
     network = _network(recipe, start, resuming=checkpoint.exists())
-    sampler = recipe.design.sampler
-    loop = Loop(
-        recipe, network, sampler(training, recipe.shares), sampler(validation, recipe.shares) if validation else None
-    )
+    first_weights = {name: value.clone() for name, value in network.state_dict().items()}
+    checked = design.sampler(validation, recipe.shares) if any(map(design.learns_from, validation)) else None
+    loop = Loop(recipe, network, design.sampler(training, recipe.shares), checked)
     provenance: dict[str, JsonValue] = {
         "recipe": recipe.model_dump(mode="json"),
-        "data": {_short_name(folder): len(photos) for folder, photos in zip(data, sets, strict=True)},
-        "started_from": start.manifest.stages[recipe.stage].provenance if start else None,
+        "data": dict(data_sizes),
+        "started_from": start.pack.manifest.stages[start.stage].provenance if start else None,
     }
-    fingerprint = hashlib.sha256(repr((provenance, [photo.image.name for photo in training])).encode()).hexdigest()
-    state = loop.run(checkpoint, fingerprint, minutes, on_step)
+    state = loop.run(checkpoint, fingerprint(provenance, training), minutes, on_step)
 
+    for name, value in network.cpu().state_dict().items():
+        if value.is_floating_point():
+            value.lerp_(first_weights[name], recipe.keep)
     provenance |= {"steps_run": state.step, "device": loop.device.type, "bf16": loop.bf16}
-    write_stage(out, recipe, network, provenance, others=[*([start] if start else []), Pack.open(SHIPPED_PACK)])
+    write_stage(out, recipe, network, provenance, others)
     (run_folder / "losses.json").write_text(state.model_dump_json(indent=1), encoding="utf-8")
     plot_losses(state.history, run_folder / "losses.png")
     return state
 
 
-def _network(recipe: Recipe, start: Pack | None, resuming: bool) -> nn.Module:
+def fingerprint(settings: object, photos: Sequence[LabelledPhoto]) -> str:
+    """It changes with any label, but not when the data is moved."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for photo in photos:
+        digest.update(
+            repr((photo.image.name, [(label.kind, label.box, label.polygons) for label in photo.boxes])).encode()
+        )
+    return digest.hexdigest()
+
+
+def short_name(folder: Path) -> str:
+    """Enough to tell the set, without the user's own path."""
+    folder = folder.resolve()
+    return f"{folder.parent.name}/{folder.name}" if folder.name == "train" else folder.name
+
+
+def _network(recipe: Recipe, start: Start | None, resuming: bool) -> nn.Module:
     logging.getLogger("timm").setLevel(logging.ERROR)
     try:
         network = recipe.design.network(start is None and not resuming)
@@ -70,17 +118,23 @@ def _network(recipe: Recipe, start: Pack | None, resuming: bool) -> nn.Module:
             f"the ImageNet encoder could not be downloaded ({error}); offline, use --start-from"
         ) from error
     if start is not None:
-        start.stage(recipe.stage, recipe.design.implementation)
-        file = start.weights_file(recipe.stage)
+        known = start.pack.stage(start.stage, recipe.design.implementation).outputs
+        file = start.pack.weights_file(start.stage)
         try:
-            # Parts that the weights lack, such as a finder's conductor maps, start afresh.
-            network.load_state_dict(network.state_dict() | load_file(file))
+            network.load_state_dict(_carried_over(load_file(file), known, network.state_dict(), recipe))
         except (OSError, RuntimeError, SafetensorError) as error:
-            raise PackError(f"{file}: cannot be trained on from ({error})") from error
+            raise PackError(f"{file}: cannot be trained on from ({str(error).splitlines()[0]})") from error
     return network
 
 
-def _short_name(folder: Path) -> str:
-    """Enough to tell the set, without the user's own path."""
-    folder = folder.resolve()
-    return f"{folder.parent.name}/{folder.name}" if folder.name == "train" else folder.name
+def _carried_over(
+    old: dict[str, Tensor], old_outputs: list[str], new: dict[str, Tensor], recipe: Recipe
+) -> dict[str, Tensor]:
+    """What the old weights lack starts afresh: a finder's conductor maps, or a detector's new kinds."""
+    for name in ("head.weight", "head.bias") if recipe.design.learns_kinds else ():
+        rows = [
+            old[name][old_outputs.index(output)] if output in old_outputs else row
+            for output, row in zip(recipe.design.outputs, new[name], strict=True)
+        ]
+        old[name] = torch.stack(rows)
+    return new | old
