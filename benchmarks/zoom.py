@@ -16,7 +16,7 @@ from linepatrol.render.spans import zoom_photo
 
 SIZE_WH = (5472, 3648)
 BREAK_PX = 30
-WIDTHS_PX = (12, 16, 22, 30)
+WIDTHS_PX = (14, 18, 24, 32)
 
 
 def background(rng: np.random.Generator, towers: list[Path], ground: list[Path]) -> np.ndarray:

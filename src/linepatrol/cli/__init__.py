@@ -2,11 +2,12 @@
 
 import typer
 
-from linepatrol.cli import dataset, evaluate, inspect, train
+from linepatrol.cli import allocator, dataset, evaluate, inspect, train
 
 app = typer.Typer(
     help="Find damaged insulators and conductors in drone photos of power lines, offline.",
     no_args_is_help=True,
+    callback=allocator.keep_freed_memory,
     add_completion=False,
     pretty_exceptions_enable=False,
 )

@@ -9,12 +9,12 @@ import numpy as np
 from linepatrol.conductors import maps
 from linepatrol.damage import Detector, Scan
 from linepatrol.damage import maps as damage_maps
-from linepatrol.damage.detector import WIDTH_STEP
+from linepatrol.damage.detector import WIDTH_STEP, along_middle
 from linepatrol.geometry import Array, Band, Strip
 from linepatrol.media import Frame
 
 _SMOOTHING_CELLS = 25  # Longer than a clamp or a damper's foot, which are wider than their conductor.
-_GLANCE_WH = (128, 64)
+_GLANCES = (0.15, 0.5, 0.85)
 
 
 @dataclass(frozen=True)
@@ -38,31 +38,40 @@ class Reading:
         weights = own.astype(np.float32) + np.float32(1e-4)
 
         def smooth(output: str) -> Array:
-            sums, counts = cv2.blur(np.stack([scan.along_middle(output) * weights, weights]), (_SMOOTHING_CELLS, 1))
+            sums, counts = cv2.blur(
+                np.stack([along_middle(scan.outputs[output]) * weights, weights]), (_SMOOTHING_CELLS, 1)
+            )
             return np.asarray(sums / counts)
 
         photo_px = np.diff(strip.stations_px)[:: damage_maps.STRIDE]
-        widths = 2 * damage_maps.UNIT_PX * np.exp(smooth("log_radius")) * photo_px
+        widths = _widths(smooth("log_radius")) * photo_px
         return cls(scan, weights > 0.5 if own.any() else ~own, smooth("conductor"), smooth("blurred"), widths)
 
 
 def read_whole(frame: Frame, band: Band, detector: Detector) -> Reading:
     """With all the detail that the photo has, and some way past each end: strands break at clamps."""
     margin = 3 * band.radius_px + max(frame.size_wh) / 50
-    strip = _strip(band.extended(margin, margin), damage_maps.STRIP_HEIGHT, 1)
+    longer = band.extended(margin, margin)
+    # With the photo's pixels per strip pixel for its half-width, a band is laid flat at that scale.
+    steps_px = [1 / maps.strip_scale(radius) for radius in longer.radii_px]
+    strip = Strip.along(Band.of(longer.axis_xy, steps_px), damage_maps.STRIP_HEIGHT, 1, WIDTH_STEP)
     frame.decode_for(strip.scale)
     return Reading.of(detector.scan(frame, strip), band)
 
 
-def glance(frame: Frame, band: Band, detector: Detector, share: float) -> Reading:
-    """At a short piece, in the pixels at hand. Decoding a photo again costs as much as fifty of these."""
-    width, height = _GLANCE_WH
-    middle, reach = share * band.length_px, width / maps.strip_scale(band.radius_px, frame.decoded_scale) / 2
-    piece = band.between(middle - reach, middle + reach)
-    return Reading.of(detector.scan(frame, _strip(piece, height, frame.decoded_scale).window(0, width), False), piece)
+def glance(frame: Frame, band: Band, detector: Detector) -> tuple[Array, Array]:
+    """The width and the likeness at a few places, in the pixels at hand: far cheaper than decoding the photo again."""
+    side, scale = damage_maps.STRIP_HEIGHT, maps.strip_scale(band.radius_px, frame.decoded_scale)
+    level, columns = Band.of(band.axis_xy, 1 / scale), (np.arange(side + 1) - side / 2) / scale
+    looks = [
+        detector.look(frame.straighten(Strip(level, share * band.length_px + columns, side, 1)), twice=False)
+        for share in _GLANCES
+    ]
+    log_radii, likeness = (
+        np.array([along_middle(look[name]).mean() for look in looks]) for name in ("log_radius", "conductor")
+    )
+    return _widths(log_radii) / scale, likeness
 
 
-def _strip(band: Band, height: int, detail: float) -> Strip:
-    """A strip whose scale follows `strip_scale`, which is that of a band with a half-width of one strip pixel."""
-    steps_px = np.array([1 / maps.strip_scale(radius, detail) for radius in band.radii_px])
-    return Strip.along(Band(band.axis_xy, steps_px), height, 1, WIDTH_STEP)
+def _widths(log_radii: Array) -> Array:
+    return np.asarray(2 * damage_maps.UNIT_PX * np.exp(log_radii))

@@ -18,12 +18,13 @@ TOO_THIN = "too thin"
 BLURRED = "blurred"
 HIDDEN = "hidden or unclear"
 
-MIN_WIDTH_PX = 10
-"""An outer strand is about a seventh of the diameter, and so a pixel and a half wide at this."""
+MIN_WIDTH_PX = 12
+"""An outer strand is about a sixth of the diameter, and needs two pixels to be told from its neighbours."""
 # The finder sees the photo shrunk, and a glance at half size, so both may put a width too low. These are their margins.
-_WORTH_A_GLANCE_PX, _WORTH_READING_PX = 0.6 * MIN_WIDTH_PX, 0.8 * MIN_WIDTH_PX
-_SURELY_WIDE_PX = 3 * MIN_WIDTH_PX
-_LEAST_LIKENESS = 0.3
+_WORTH_A_GLANCE_PX, _WORTH_READING_PX = 0.75 * MIN_WIDTH_PX, 0.9 * MIN_WIDTH_PX
+_SURELY_WIDE_PX = 4 * MIN_WIDTH_PX
+_LEAST_LIKENESS = 0.5
+_LEAST_SHARE = 0.7  # Of the threshold, that the finder alone must reach.
 _WHOLLY = 0.95
 
 
@@ -38,44 +39,28 @@ class ConductorExaminer:
         """Damage that can be seen is reported even where the conductor as a whole cannot be assessed."""
         conductors: list[ConductorResult] = []
         findings: list[Finding] = []
-        for conductor in found:
-            if conductor.confidence < self.thresholds[CONDUCTOR] ** 2:
-                continue
-            result, reading = self._judge(frame, conductor)
-            if result.confidence < self.thresholds[CONDUCTOR]:
-                continue
-            if reading:
-                findings += self._findings(frame, conductor.band, reading, len(conductors))
-            conductors.append(result)
+        # All the glances come first: reading a conductor decodes the photo anew, which would change what they see.
+        likely = [conductor for conductor in found if conductor.confidence >= _LEAST_SHARE * self.thresholds[CONDUCTOR]]
+        for conductor, settled in [(conductor, self._at_a_glance(frame, conductor)) for conductor in likely]:
+            reading = None if settled else read_whole(frame, conductor.band, self.detector)
+            result = _judged(frame, conductor, reading) if reading else settled
+            if result and result.confidence >= self.thresholds[CONDUCTOR]:
+                findings += self._findings(frame, conductor.band, reading, len(conductors)) if reading else []
+                conductors.append(result)
         return conductors, _distinct(findings)
 
-    def _judge(self, frame: Frame, conductor: Found) -> tuple[ConductorResult, Reading | None]:
-        """Each step costs more than the last, and is taken only if the conductor may yet be wide enough."""
+    def _at_a_glance(self, frame: Frame, conductor: Found) -> ConductorResult | None:
+        """The result, if it is plain without reading the whole that it cannot be assessed."""
         band, widest_px = conductor.band, 2 * conductor.band.radii_px.max()
         if widest_px < _WORTH_A_GLANCE_PX:
-            return _result(frame, conductor, 2 * band.radius_px, conductor.confidence, TOO_THIN), None
-        if widest_px < _SURELY_WIDE_PX and frame.decoded_scale < 1:
-            glances = [glance(frame, band, self.detector, share) for share in (0.15, 0.5, 0.85)]
-            widths, likeness = np.array([(one.widths_px.mean(), one.likeness.mean()) for one in glances]).T
-            if not ((widths >= _WORTH_READING_PX) & (likeness >= _LEAST_LIKENESS)).any():
-                reason = TOO_THIN if np.median(widths) < MIN_WIDTH_PX else HIDDEN
-                return _result(frame, conductor, float(np.median(widths)), float(likeness.mean()), reason), None
-        reading = read_whole(frame, band, self.detector)
-        widths, likeness = reading.widths_px[reading.own], reading.likeness[reading.own]
-        failing = {
-            TOO_THIN: widths < MIN_WIDTH_PX,
-            BLURRED: reading.blurred[reading.own] > 0.5,
-            HIDDEN: likeness < _LEAST_LIKENESS,
-        }
-        share = 1 - float(np.any(list(failing.values()), axis=0).mean())
-        commonest = max(
-            failing,
-            key=lambda reason: (
-                failing[reason].sum() if reason != BLURRED else (failing[reason] & ~failing[TOO_THIN]).sum()
-            ),
-        )
-        why = None if share >= _WHOLLY else commonest
-        return _result(frame, conductor, float(np.median(widths)), float(likeness.mean()), why, share), reading
+            return _result(frame, conductor, 2 * band.radius_px, conductor.confidence, TOO_THIN)
+        if widest_px > _SURELY_WIDE_PX or frame.decoded_scale == 1:
+            return None
+        widths, likeness = glance(frame, band, self.detector)
+        if ((widths >= _WORTH_READING_PX) & (likeness >= _LEAST_LIKENESS)).any():
+            return None
+        reason = TOO_THIN if np.median(widths) < MIN_WIDTH_PX else HIDDEN
+        return _result(frame, conductor, float(np.median(widths)), float(likeness.mean()), reason)
 
     def _findings(self, frame: Frame, band: Band, reading: Reading, index: int) -> list[Finding]:
         least = {kind: self.thresholds[kind] for kind in self.detector.kinds}
@@ -103,6 +88,15 @@ class ConductorExaminer:
             polygons=[polygon.tolist() for polygon in outline.polygons],
             size=measure(outline.polygons, band, width_px, self.diameter_mm),
         )
+
+
+def _judged(frame: Frame, conductor: Found, reading: Reading) -> ConductorResult:
+    widths, likeness = reading.widths_px[reading.own], reading.likeness[reading.own]
+    failing = [widths < MIN_WIDTH_PX, reading.blurred[reading.own] > 0.5, likeness < _LEAST_LIKENESS]
+    *counts, passed = np.bincount(np.select(failing, range(3), 3), minlength=4)
+    share = float(passed / len(widths))
+    reason = None if share >= _WHOLLY else (TOO_THIN, BLURRED, HIDDEN)[np.argmax(counts)]
+    return _result(frame, conductor, float(np.median(widths)), float(likeness.mean()), reason, share)
 
 
 def _result(

@@ -13,9 +13,13 @@ from linepatrol.runtime import Model
 
 WIDTH_STEP = 4 * maps.SIZE_STEP  # OpenVINO takes five times as long on a width that it has not met yet.
 _PIECE_PX, _OVERLAP_PX = 1024, 128  # Half the overlap is as far as the network looks for context.
-_WORTH_A_SECOND_LOOK = 0.15
+_WORTH_A_SECOND_LOOK = 0.3
 _MAX_CANDIDATES = 200
 _SAME_DAMAGE = 0.55  # Of the smaller box, lying in the larger.
+
+
+def along_middle(values: Array) -> Array:
+    return np.asarray(values[len(values) // 2 - 1 : len(values) // 2 + 1].mean(axis=0))
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,6 @@ class Scan:
     strip: Strip
     outputs: dict[str, Array]
     size_wh: tuple[int, int]
-
-    def along_middle(self, output: str) -> Array:
-        values = self.outputs[output]
-        return np.asarray(values[len(values) // 2 - 1 : len(values) // 2 + 1].mean(axis=0))
 
     def damage(self, least: Mapping[str, float]) -> list[Damage]:
         """Each kind's peaks from its least confidence up, surest first. One place gives one box, of one kind."""
@@ -74,21 +74,27 @@ class Detector:
     def __init__(self, model: Model, kinds: tuple[str, ...]) -> None:
         self._model, self.kinds = model, kinds
 
-    def scan(self, frame: Frame, strip: Strip, twice: bool = True) -> Scan:
+    def scan(self, frame: Frame, strip: Strip) -> Scan:
         """A long strip goes through in overlapping pieces, so that memory does not grow with it."""
         pieces, trim = [], _OVERLAP_PX // 2 // maps.STRIDE
         for start in range(0, max(strip.width - _OVERLAP_PX, 1), _PIECE_PX - _OVERLAP_PX):
-            outputs = self._look(frame.straighten(strip.window(start, _PIECE_PX)), twice)
+            outputs = self.look(frame.straighten(strip.window(start, _PIECE_PX)))
             own = slice(trim if start else None, -trim if start + _PIECE_PX < strip.width else None)
             pieces.append({name: values[:, own] for name, values in outputs.items()})
         joined = {name: np.concatenate([piece[name] for piece in pieces], axis=1) for name in pieces[0]}
         return Scan(strip, joined, frame.size_wh)
 
-    def _look(self, pixels: Array, twice: bool) -> dict[str, Array]:
+    def look(self, pixels: Array, twice: bool = True) -> dict[str, Array]:
         """Where there may be damage, the mean of two looks, the second upside down. Chance errors seldom repeat."""
-        first = self._model(pixels)
-        if not twice or max(first[kind].max() for kind in self.kinds) < _WORTH_A_SECOND_LOOK:
-            return first
-        second = self._model(cv2.flip(pixels, -1))
-        signs = {name: -1 if name.startswith("offset_") else 1 for name in first}
-        return {name: (values + signs[name] * second[name][::-1, ::-1]) / 2 for name, values in first.items()}
+        outputs, margin = self._model(pixels), _OVERLAP_PX // 2
+        heat = np.max([outputs[kind].max(axis=0) for kind in self.kinds], axis=0)
+        if not twice or not len(xs := np.flatnonzero(heat >= _WORTH_A_SECOND_LOOK) * maps.STRIDE):
+            return outputs
+        start, end = (
+            max((xs[0] - margin) // WIDTH_STEP, 0) * WIDTH_STEP,
+            -(-(xs[-1] + margin) // WIDTH_STEP) * WIDTH_STEP,
+        )
+        for name, values in self._model(cv2.flip(pixels[:, start:end], -1)).items():
+            first = outputs[name][:, start // maps.STRIDE : end // maps.STRIDE]
+            first[:] = (first + values[::-1, ::-1] * (-1 if name.startswith("offset_") else 1)) / 2
+        return outputs

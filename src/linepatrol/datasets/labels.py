@@ -19,6 +19,8 @@ class BoxLabel(BaseModel):
     kind: str
     box: BoxXYXY
     polygons: list[list[Point]] = []
+    anchor: Point | None = None
+    """Where rendered damage is plainest, if that is not its middle."""
     doubtful: bool = False
     """It cannot be made out, and scores as neither a hit nor a miss."""
     roomy: bool = False

@@ -15,12 +15,12 @@ from linepatrol.finder import maps
 from linepatrol.finder.tracing import Trace
 from linepatrol.geometry import Array, Band
 
-_MIN_SEED, _MIN_CELL = 0.45, 0.15
+_MIN_SEED, _MIN_CELL = 0.55, 0.15
 _MAX_SEEDS = 300
 # Lengths are in cells.
-_STEP = 3
+_STEP = 4
 _MAX_BREAK = 15
-_MIN_LENGTH = 20
+_MIN_LENGTH = 30
 _AXIS_POINTS = 17
 _Place = tuple[complex, float, float]
 """A point on the centre line, its heat and its log radius."""
@@ -42,7 +42,7 @@ def follow_conductors(outputs: dict[str, Array], radii_px: tuple[float, float]) 
         path = (points.view(float).reshape(-1, 2) * 16 - 8).astype(np.int32)
         cv2.polylines(heat, [np.concatenate([path, path[-1:]])], False, (0,), round(2 + 1.6 * radius), shift=4)
         stations = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
-        least = max(_MIN_LENGTH - 2 * radius, 1.5 * radius, 3 * _STEP)
+        least = max(_MIN_LENGTH - 2 * radius, 1.5 * radius, 2 * _STEP)
         if stations[-1] >= least and radii_px[0] <= radius * maps.STRIDE <= radii_px[1]:
             traces.append(_smoothed(points, stations, *np.array([place[1:] for place in places]).T))
     return traces

@@ -23,7 +23,10 @@ class _Look(NamedTuple):
 
 
 # The network knows radii up to about 60 px. A second look at a third of the size finds what fills the frame.
-_LOOKS = (_Look(1, (0, 60), (0, 45)), _Look(3, (9, np.inf), (6, np.inf)))
+_LOOKS = (_Look(1, (0, 60), (0, 45)), _Look(3, (9, np.inf), (7, np.inf)))
+_WIDE_PX = 4  # A radius in the first look.
+_LEAST_RADII = (20, 6, 0)
+"""A conductor's least length, by how many of its ends are at the picture's edge."""
 
 
 class Parts(NamedTuple):
@@ -48,7 +51,10 @@ class Finder:
                 band = Band(band.axis_xy * to_photo, band.radii_px * to_photo.mean())
                 conductors.append(Found(band, bounding_box(band.polygon()), [], confidence))
         strings = [string for string in strings if string.box[2] > string.box[0] and string.box[3] > string.box[1]]
-        return Parts(_distinct(strings), _distinct_conductors(conductors, frame.size_wh[0] / self._input_px))
+        return Parts(
+            _distinct(strings),
+            _distinct_conductors(conductors, frame.size_wh, max(max(frame.size_wh) / self._input_px, 1)),
+        )
 
 
 def _padded(pixels: Array) -> Array:
@@ -65,11 +71,19 @@ def _distinct(found: list[Found]) -> list[Found]:
     return kept
 
 
-def _distinct_conductors(found: list[Found], overview_px: float) -> list[Found]:
+def _distinct_conductors(found: list[Found], size_wh: tuple[int, int], overview_px: float) -> list[Found]:
     """Only a wide one can have been seen twice, or have had its strands taken for wires."""
-    wide = _distinct([part for part in found if part.band.radius_px >= 6 * overview_px])
-    thin = [part for part in found if part.band.radius_px < 6 * overview_px]
+    found = [part for part in found if _could_hang(part.band, size_wh)]
+    wide = _distinct([part for part in found if part.band.radius_px >= _WIDE_PX * overview_px])
+    thin = [part for part in found if part.band.radius_px < _WIDE_PX * overview_px]
     return wide + [part for part in thin if not any(_same(part, other) and other.confidence > 0.5 for other in wide)]
+
+
+def _could_hang(band: Band, size_wh: tuple[int, int]) -> bool:
+    """A stubby band that ends within the picture is a roof or a grating."""
+    ends = band.axis_xy[[0, -1]]
+    at_edge = (np.minimum(ends, size_wh - ends).min(axis=1) < 1.5 * band.radius_px).sum()
+    return bool(band.length_px > _LEAST_RADII[at_edge] * band.radius_px)
 
 
 def _same(a: Found, b: Found) -> bool:

@@ -82,9 +82,9 @@ class Band:
     def length_px(self) -> float:
         return float(self.stations_px[-1])
 
-    @property
+    @cached_property
     def radius_px(self) -> float:
-        return float(self.radii_px.mean())
+        return float(self.radii_px.sum() / len(self.radii_px))
 
     @cached_property
     def tangents_xy(self) -> Array:

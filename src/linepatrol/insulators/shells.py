@@ -32,7 +32,7 @@ class ShellExaminer:
             return None
         frame.decode_for(_STRIP_RADII[0] / _ZOOM / band.radius_px)
         wanted = _ZOOM * band.radius_px * frame.decoded_scale
-        radius = min(_STRIP_RADII, key=lambda radius: abs(radius - wanted))
+        radius = max((radius for radius in _STRIP_RADII if radius <= wanted), default=_STRIP_RADII[0])
         strip = Strip.along(band.extended(band.radii_px[0], band.radii_px[-1]), radius * 8 // 3, radius, WIDTH_STEP)
         findings = []
         for damage in self.detector.scan(frame, strip).damage({kind: least[kind] for kind in self.detector.kinds}):

@@ -9,12 +9,15 @@ from linepatrol.datasets import LabelledPhoto, wires
 from linepatrol.geometry import Array
 from linepatrol.media import open_frame
 from linepatrol.render.chance import Rng, colour, log_uniform
+from linepatrol.render.skins import Skins, shows_close_conductor
 
 _MAX_PHOTOS, _MAX_SIDE_PX = 800, 1200  # About 2.5 GB of decoded pixels at the most.
 
 
 class Backgrounds:
     def __init__(self, photos: Sequence[LabelledPhoto] = ()) -> None:
+        self.skins = Skins(photos)
+        photos = [photo for photo in photos if not shows_close_conductor(photo)]
         self._photos = photos[:: len(photos) // _MAX_PHOTOS + 1]
         self._decoded: dict[int, tuple[Array, Array]] = {}
 

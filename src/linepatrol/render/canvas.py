@@ -20,7 +20,7 @@ class Canvas:
         self.layer = 0
         self.marks = np.zeros_like(self.layers)
         """The number, from 1, of the damage that was painted at each pixel."""
-        self._marked: list[tuple[str, int]] = []
+        self._marked: list[tuple[str, int, Array | None]] = []
         self.conductors: list[Band] = []
 
     @property
@@ -31,17 +31,17 @@ class Canvas:
         self.layer += 1
         return self.layer
 
-    def next_mark(self, kind: str) -> int:
+    def next_mark(self, kind: str, anchor_xy: Array | None = None) -> int:
         """The number for some damage of this kind, on the present layer."""
-        self._marked.append((kind, self.layer))
+        self._marked.append((kind, self.layer, anchor_xy))
         return len(self._marked)
 
-    def damage(self) -> Iterator[tuple[str, Array]]:
-        """Each piece of damage: its kind, and the pixels (x, y) at which nothing has come to hide it."""
+    def damage(self) -> Iterator[tuple[str, Array, Array | None]]:
+        """Each piece of damage: its kind, the pixels (x, y) at which nothing has come to hide it, and its anchor."""
         ys, xs = np.nonzero(self.marks)
-        for number, (kind, layer) in enumerate(self._marked, 1):
+        for number, (kind, layer, anchor_xy) in enumerate(self._marked, 1):
             shown = (self.marks[ys, xs] == number) & (self.layers[ys, xs] == layer)
-            yield kind, np.stack([xs[shown], ys[shown]], axis=1)
+            yield kind, np.stack([xs[shown], ys[shown]], axis=1), anchor_xy
 
     def stamp(
         self, sprite: Sprite, centre_xy: Array, direction_xy: Array, radius_px: float, gain: float = 1, mark: int = 0

@@ -13,6 +13,8 @@ from linepatrol.results import BROKEN_STRAND, SURFACE_DAMAGE
 
 Surface = Literal["burn", "scratch", "abrasion", "corrosion"]
 SURFACES: tuple[Surface, ...] = ("burn", "scratch", "abrasion", "corrosion")
+_MIN_CONTRAST = 18
+_LONG_BREAK_PX = 100
 _STEPS = np.linspace(0, 1, 9)
 
 
@@ -38,6 +40,19 @@ class Conductor:
         canvas.conductors.append(band)
         return cls(canvas, draw_rod(canvas, rng, band, metal, lay), metal, lay)
 
+    @classmethod
+    def draw_if_visible(cls, canvas: Canvas, rng: Rng, band: Band, metal: Metal, lay: Lay) -> Self | None:
+        """A label on what nobody could see teaches a network to find conductors in anything."""
+        rgb, layers = canvas.rgb.copy(), canvas.layers.copy()
+        conductor = cls.draw(canvas, rng, band, metal, lay)
+        pixels, cover = conductor.rod.pixels_yx, conductor.rod.cover
+        change = np.abs(canvas.rgb[pixels] - rgb[pixels].astype(np.float32)).sum() / 3
+        if change > _MIN_CONTRAST * max(cover.sum(), 1) * max(1, 1.2 / band.radius_px):
+            return conductor
+        canvas.rgb, canvas.layers = rgb, layers
+        canvas.conductors.pop()
+        return None
+
     @property
     def radius_px(self) -> float:
         return self.rod.band.radius_px
@@ -46,31 +61,46 @@ class Conductor:
     def length(self) -> float:
         return self.rod.band.length_px / self.radius_px
 
+    def in_skin(self, skin_rgb: Array) -> Self:
+        """Repaint it with a strip of a real conductor. What is added to it afterwards takes that colour."""
+        rod, (height, width) = self.rod, skin_rgb.shape[:2]
+        rows = np.clip((1 + np.sin(rod.angle_rad)) * height / 2 - 0.5, 0, height - 1)
+        columns = np.clip(rod.along * self.radius_px, 0, width - 1).astype(int)
+        above, share = rows.astype(int), rows[:, None] % 1
+        rgb = skin_rgb[above, columns] * (1 - share) + skin_rgb[np.minimum(above + 1, height - 1), columns] * share
+        rod.tint(self.canvas, rgb, np.ones(len(rows)))
+        light = self.metal.ambient + 0.6 * self.metal.sun
+        return replace(self, metal=replace(self.metal, rgb=1.1 * skin_rgb.mean(axis=(0, 1)) / light))
+
     def break_strands(self, rng: Rng, at: float, length: float) -> None:
-        """Strands part at `at`, and spring out of their grooves over about `length`."""
-        mark, side = self.canvas.next_mark(BROKEN_STRAND), either_sign(rng)
+        """Strands part at `at`, and spring out of their grooves over about `length`.
+
+        A long break has a label for each side's loose ends, anchored where they leave the conductor.
+        """
+        side, long = either_sign(rng), length * self.radius_px > _LONG_BREAK_PX
         # Over a short length, ends that lift towards the camera show only on a conductor whose strands do.
-        face_on = length < 4 and self.lay.strand_radius * self.radius_px > 1.6 and rng.random() < 0.5
+        face_on = length < 4 and self.lay.strand_radius * self.lay.relief * self.radius_px > 1.6 and rng.random() < 0.5
         angle = rng.uniform(-0.8, 0.8) if face_on else side * rng.uniform(0.6, 1.4)
-        both_ends = rng.random() < 0.65
-        for _ in range(rng.choice([1, 2, 3, 5], p=[0.42, 0.28, 0.2, 0.1])):
-            own_angle, own_at = angle + rng.normal(0, 0.3), at + rng.normal(0, 0.06 * length)
-            gap = length * rng.uniform(0.03, 0.2)
-            self._empty_groove(own_at, own_angle, length / 2 if both_ends else gap + 0.5, mark)
-            for way in (1, -1) if both_ends else (side,):
-                reach = length / (1 + both_ends) * rng.uniform(0.7, 1)
-                lift = (
-                    rng.uniform(0.15, 0.5)
-                    if face_on
-                    else max(reach * log_uniform(rng, 0.12, 0.7), 0.45 + 2 / self.radius_px)
-                )
-                root = own_at - way * reach
-                root_across = np.sin(np.clip(own_angle + way * np.pi * reach / self.lay.turn * 0.5, -1.3, 1.3))
-                tip_across = np.sin(own_angle) + side * lift if face_on else side * (0.85 + min(lift, 7))
-                bend = _STEPS ** rng.uniform(0.8, 2.2) + rng.normal(0, 0.06) * np.sin(6.3 * _STEPS)
-                along = root + way * (reach - gap) * _STEPS
-                self._loose_strand(rng, along, root_across + (tip_across - root_across) * bend, mark)
-            side = side if rng.random() < 0.75 else -side
+        ways, mark = (1, -1) if rng.random() < 0.65 else (either_sign(rng),), 0
+        for way in ways:
+            reach = length / len(ways) * rng.uniform(0.75, 1)
+            root = at - way * reach
+            if long or not mark:
+                anchor = self.rod.place(np.array([root + way * 0.2 * reach]), np.array([side]))[0]
+                mark = self.canvas.next_mark(BROKEN_STRAND, anchor if long else None)
+            for _ in range(rng.choice([1, 2, 3, 4], p=[0.42, 0.3, 0.2, 0.08])):
+                own_angle, start = angle + rng.normal(0, 0.3), root + rng.normal(0, 0.04 * reach)
+                if not long or rng.random() < 0.5:
+                    self._empty_groove(start + way * reach / 2, own_angle, reach / 2, mark)
+                lift = max(reach * log_uniform(rng, 0.1, 0.7), 0.45 + 2 / self.radius_px)
+                across = np.sin(np.clip(own_angle + way * np.pi * reach / self.lay.turn * 0.5, -1.3, 1.3))
+                across = side * rng.uniform(0, 0.9) if long else across
+                tip = np.sin(own_angle) + side * rng.uniform(0.15, 0.5) if face_on else side * (0.85 + min(lift, 7))
+                bend = _STEPS ** rng.uniform(0.6, 1.5 if long else 2.2) + rng.normal(0, 0.05) * np.sin(6.3 * _STEPS)
+                along = start + way * reach * rng.uniform(0.6, 0.95) * _STEPS
+                self._loose_strand(rng, along, across + (tip - across) * bend, mark)
+            if rng.random() < (0.5 if long else 0.2):
+                side, angle = -side, -angle
 
     def lift_strands(self, rng: Rng, at: float, length: float) -> None:
         """Strands that are still whole bow out of the lay."""

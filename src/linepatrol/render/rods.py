@@ -24,14 +24,15 @@ class Metal:
 
     @classmethod
     def random(cls, rng: Rng) -> Self:
-        """New or weathered aluminium, sooty, rusty steel, or black against the light."""
+        """New or weathered aluminium, sooty, rusty steel, black against the light, or glaring white."""
         rgb = (
             colour(rng, (0, 1), (0, 0.07), (0.6, 1)),
             colour(rng, (0.5, 0.7), (0, 0.2), (0.3, 0.8)),
             colour(rng, (0, 0.14), (0.03, 0.25), (0.3, 0.8)),
             colour(rng, (0, 1), (0, 0.2), (0.12, 0.35)),
             colour(rng, (0, 1), (0, 0.3), (0.01, 0.12)),
-        )[rng.choice(5, p=[0.33, 0.22, 0.2, 0.17, 0.08])]
+            colour(rng, (0, 1), (0, 0.06), (1, 1.5)),
+        )[rng.choice(6, p=[0.27, 0.2, 0.18, 0.17, 0.08, 0.1])]
         sun, overcast = rng.normal(size=3) * (1, 1, 0.5) + (0, 0, 0.7), rng.random() < 0.45
         return cls(
             rgb,
@@ -61,6 +62,8 @@ class Lay:
     shades: Array
     wires: int = 1
     """How many wires show across each strand: more than one in a steel rope."""
+    relief: float = 1
+    """How much of the strands' shape shows."""
 
     @classmethod
     def random(cls, rng: Rng) -> Self:
@@ -68,7 +71,10 @@ class Lay:
         wires = int(rng.integers(3, 7)) if strands == 6 and rng.random() < 0.5 else 1
         # Standards ask for 10 to 14 diameters. A slanting view shortens that.
         turn = either_sign(rng) * rng.uniform(5.5, 15)
-        return cls(strands, turn, rng.uniform(0.2, 0.85), 1 + rng.normal(0, rng.uniform(0, 0.1), strands), wires)
+        # Dirt, glare and a camera's noise reduction often leave a conductor looking smooth.
+        relief = rng.uniform(0, 0.3) if rng.random() < 0.3 else 1
+        shades = 1 + rng.normal(0, rng.uniform(0, 0.1) * relief, strands)
+        return cls(strands, turn, rng.uniform(0.2, 0.85), shades, wires, relief)
 
     @property
     def strand_radius(self) -> float:
@@ -119,12 +125,13 @@ def draw_rod(canvas: Canvas, rng: Rng, band: Band, metal: Metal, lay: Lay | None
         if lay.wires > 1:
             windings.append((lay.wires * lay.strands * angle / 6.3 + 0.37 * np.floor(phase), spacing_px / lay.wires))
         for winding, spacing in windings:
-            off_crown, resolved = 2 * (winding % 1) - 1, np.clip((spacing - 1.3) / 2.5, 0, 1)
+            off_crown, resolved = 2 * (winding % 1) - 1, np.clip((spacing - 1.3) / 2.5, 0, 1) * lay.relief
             tilt = tilt + 0.8 * off_crown * resolved
             groove = 0.3 * (1 - resolved) + resolved * np.abs(off_crown) ** np.clip(spacing / 2.5, 1.5, 5)
             shade = shade * (1.1 - lay.groove * groove)
         strand = np.floor(phase).astype(int)
-        grain = rng.uniform(0, 0.12) * wavering(rng, along * log_uniform(rng, 0.3, 3) + 7.3 * strand)
+        grain = rng.uniform(0, 0.12) * lay.relief * wavering(rng, along * log_uniform(rng, 0.3, 3) + 7.3 * strand)
+        grain = grain + log_uniform(rng, 0.01, 0.25) * lay.relief * rng.standard_normal(len(along))
         shade = shade * (lay.shades[strand % lay.strands] + grain)
         edge = radii * (1 - 0.25 * lay.strand_radius * (2 * (lay.phase(along, 1.57 * np.sign(sine)) % 1) - 1) ** 2)
     cover = np.clip(edge - np.abs(across_px) + 0.5, 0, np.minimum(2 * radii, 1))

@@ -41,18 +41,19 @@ def develop(canvas: Canvas, rng: Rng, painted: list[PaintedString], blur_px: flo
             if 0 <= disc.x < canvas.size_wh[0] and 0 <= disc.y < canvas.size_wh[1]:
                 box = grow_box(bounding_box(np.array([disc[:2]])), disc.radius_px)
                 boxes.append(BoxLabel(kind=MISSING_DISC, box=clip_box(box, canvas.size_wh)))
-    for kind, pixels in canvas.damage():
+    for kind, pixels, anchor in canvas.damage():
         if len(pixels) >= _MIN_DAMAGE_PX:
-            boxes.append(_damage_label(kind, pixels))
+            boxes.append(_damage_label(kind, pixels, anchor))
             if kind == SURFACE_DAMAGE and not strings:
                 mask[pixels[:, 1], pixels[:, 0]] = sum(label.kind == kind for label in boxes)
     conductors = [BandLabel(axis=band.axis_xy.tolist(), radii_px=band.radii_px.tolist()) for band in canvas.conductors]
     return Scene(camera.blur(rng, camera.weather(rng, canvas.rgb), blur_px), mask, strings, boxes, blur_px, conductors)
 
 
-def _damage_label(kind: str, pixels_xy: Array) -> BoxLabel:
+def _damage_label(kind: str, pixels_xy: Array, anchor_xy: Array | None) -> BoxLabel:
     corner, far_corner = pixels_xy.min(axis=0), pixels_xy.max(axis=0) + 1
     mask = np.zeros((far_corner - corner)[::-1], dtype=bool)
     mask[tuple((pixels_xy - corner).T[::-1])] = True
     polygons = [(polygon + corner).tolist() for polygon in outlines(mask)]
-    return BoxLabel(kind=kind, box=(*corner, *far_corner), polygons=polygons)
+    anchor = None if anchor_xy is None else anchor_xy.tolist()
+    return BoxLabel(kind=kind, box=(*corner, *far_corner), polygons=polygons, anchor=anchor)

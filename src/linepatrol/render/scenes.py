@@ -13,7 +13,14 @@ from linepatrol.render.conductors import Conductor, span
 from linepatrol.render.line_hardware import HARDWARE, draw_twig
 from linepatrol.render.rods import Lay, Metal
 from linepatrol.render.scene import Scene, develop
-from linepatrol.render.steelwork import draw_bar, draw_lattice, draw_lattice_shadow, draw_look_alike, draw_verge
+from linepatrol.render.steelwork import (
+    draw_bar,
+    draw_lattice,
+    draw_lattice_shadow,
+    draw_look_alike,
+    draw_ribbed_roof,
+    draw_verge,
+)
 from linepatrol.render.strings import PaintedString, StringDesign, draw_string
 from linepatrol.results import BROKEN_SHELL, FLASHOVER
 
@@ -31,13 +38,17 @@ def tile(rng: Rng, backgrounds: Backgrounds) -> Scene:
     while rng.random() < 0.3:
         draw_look_alike(canvas, rng, rng.uniform(0, TILE_PX, size=2), rng.uniform(0, np.pi), log_uniform(rng, 3, 20))
     _backdrop(canvas, rng, size_px, steel)
-    if rng.random() < 0.15:
-        draw_twig(canvas, rng, rng.uniform(0, TILE_PX, size=2), log_uniform(rng, 0.7, 8), rng.uniform(80, 300))
+    if rng.random() < 0.1:
+        draw_ribbed_roof(canvas, rng, rng.uniform(0, TILE_PX, size=2), rng.uniform(0, np.pi), log_uniform(rng, 8, 50))
+    for _ in range(rng.choice([0, 1, 12], p=[0.8, 0.12, 0.08])):
+        draw_twig(canvas, rng, rng.uniform(0, TILE_PX, size=2), log_uniform(rng, 0.7, 6), rng.uniform(80, 300))
     painted: list[PaintedString] = []
-    strings = rng.choice(5, p=[0.3, 0.25, 0.22, 0.15, 0.08] if size_px < 14 else [0.3, 0.53, 0.17, 0, 0])
-    for _ in range(rng.choice(3, p=[0.45, 0.45, 0.1] if strings else [0.12, 0.68, 0.2])):
-        wide = not strings and not canvas.conductors and rng.random() < 0.6
-        _wires(canvas, rng, log_uniform(rng, 3, 60) if wide else log_uniform(rng, 0.35, 3.5))
+    strings = rng.choice(5, p=[0.36, 0.23, 0.2, 0.14, 0.07] if size_px < 14 else [0.36, 0.48, 0.16, 0, 0])
+    for _ in range(rng.choice(3, p=[0.55, 0.38, 0.07] if strings else [0.12, 0.68, 0.2])):
+        radii = ((0.4, 3), (2.5, 14), (12, 60))[
+            rng.choice(3, p=[0.7, 0.3, 0] if strings or canvas.conductors else [0.2, 0.6, 0.2])
+        ]
+        _wires(canvas, rng, log_uniform(rng, *radii))
     for _ in range(strings):
         design, centre = (
             StringDesign.random(rng, damage_share=0.25, tilted_share=0.65),
@@ -46,7 +57,7 @@ def tile(rng: Rng, backgrounds: Backgrounds) -> Scene:
         radius = max(size_px * log_uniform(rng, 0.6, 1.5) / design.half_width**0.6, 2.6)
         if all(abs(other.band.locate(centre[None])[1][0]) > 2 * other.band.radius_px + 2 * radius for other in painted):
             painted.append(draw_string(canvas, rng, design, centre, rng.uniform(0, 2 * np.pi), radius))
-    if rng.random() < 0.3:
+    if rng.random() < (0.3 if strings else 0.1):
         draw_lattice(canvas, rng, size_px * rng.uniform(0.4, 1.3), steel)
     while rng.random() < 0.4:
         draw_bar(canvas, rng, rng.uniform(0, TILE_PX, size=2), size_px * log_uniform(rng, 0.2, 1.8), steel)
@@ -128,7 +139,8 @@ def _wires(canvas: Canvas, rng: Rng, radius_px: float) -> None:
         band = span(
             centre + index * step, angle + rng.normal(0, 0.015), 2.4 * TILE_PX, radius_px, sag, rng.normal(0, 0.15)
         )
-        conductor = Conductor.draw(canvas, rng, band, metal, lay)
+        if not (conductor := Conductor.draw_if_visible(canvas, rng, band, metal, lay)):
+            continue
         conductor.weather(rng)
         place = conductor.length / 2 + rng.uniform(-100, 100) / radius_px
         if (roll := rng.random()) < 0.25:

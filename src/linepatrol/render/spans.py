@@ -11,10 +11,9 @@ from linepatrol.render.conductors import SURFACES, Conductor, span
 from linepatrol.render.line_hardware import HARDWARE, draw_twig
 from linepatrol.render.rods import Lay, Metal
 from linepatrol.render.scene import Scene, develop
-from linepatrol.render.steelwork import draw_bar, draw_lattice, draw_look_alike
+from linepatrol.render.steelwork import draw_bar, draw_lattice, draw_look_alike, draw_ribbed_roof
 
 _LEAST_DAMAGED_RADIUS_PX = 3.2
-_MIN_CONTRAST = 14
 
 
 def conductor_view(rng: Rng, backgrounds: Backgrounds) -> Scene:
@@ -30,31 +29,30 @@ def conductor_view(rng: Rng, backgrounds: Backgrounds) -> Scene:
     canvas, middle = Canvas(backgrounds.pick(rng, size)), np.divide(size, 2)
     if rng.random() < 0.3:
         canvas.rgb = cv2.GaussianBlur(canvas.rgb, (0, 0), log_uniform(rng, 1, 8))
-    if rng.random() < 0.09:
+    if rng.random() < 0.12:
         _no_conductor(canvas, rng, max(radius, 3))
         return develop(canvas, rng, [], log_uniform(rng, 0.4, 1.5))
     metal, lay = Metal.random(rng), Lay.random(rng)
     _clutter(canvas, rng, radius, metal, lay)
-    behind = canvas.rgb.copy()
     band = span(middle, rng.normal(0, 0.03), 400, radius, rng.normal(0, 0.012), rng.normal(0, 0.04))
-    conductor = Conductor.draw(canvas, rng, band, metal, lay)
-    if (
-        np.abs(canvas.rgb[conductor.rod.pixels_yx] - behind[conductor.rod.pixels_yx].astype(float)).mean()
-        < _MIN_CONTRAST
-    ):
+    if not (conductor := Conductor.draw_if_visible(canvas, rng, band, metal, lay)):
         return conductor_view(rng, backgrounds)
     canvas.conductors.insert(0, canvas.conductors.pop())
+    if radius > 5 and rng.random() < 0.35 and (skin := backgrounds.skins.pick(rng, radius, band.length_px)) is not None:
+        conductor = conductor.in_skin(skin)
     conductor.weather(rng)
 
     def somewhere(spread_px: float) -> float:
         return conductor.length / 2 + rng.uniform(-spread_px, spread_px) / radius
 
     roll = rng.random() if radius >= _LEAST_DAMAGED_RADIUS_PX else 1
-    if roll < 0.27 or 0.33 < roll < 0.36:
-        conductor.break_strands(rng, somewhere(30), log_uniform(rng, max(1.2, 16 / radius), min(30, 190 / radius)))
-    elif roll < 0.33:
+    if roll < 0.2 or 0.38 < roll < 0.4:
+        conductor.break_strands(rng, somewhere(30), log_uniform(rng, max(1.2, 18 / radius), 100 / radius))
+    elif roll < 0.31:
+        conductor.break_strands(rng, somewhere(30), rng.uniform(100, 260) / radius)
+    elif roll < 0.38:
         conductor.lift_strands(rng, somewhere(30), rng.uniform(min(5, 130 / radius), min(20, 180 / radius)))
-    if 0.33 < roll < 0.62:
+    if 0.38 < roll < 0.62:
         conductor.damage_surface(rng, somewhere(60), SURFACES[rng.choice(4, p=[0.45, 0.15, 0.15, 0.25])])
     if rng.random() < (0.7 if roll > 0.62 else 0.15):
         HARDWARE[rng.integers(len(HARDWARE))](
@@ -80,10 +78,12 @@ def zoom_photo(rng: Rng, background_rgb: Array, radius_px: float, break_px: floa
 
 
 def _no_conductor(canvas: Canvas, rng: Rng, radius_px: float) -> None:
-    """What a finder may take for one: a tower member with its bolts and braces, a fence, or bare ground."""
+    """What a finder may take for one: a tower member with its bolts and braces, a fence, a roof or bare ground."""
     middle, steel, roll = np.divide(canvas.size_wh, 2), steel_colour(rng), rng.random()
-    if roll < 0.25:
+    if roll < 0.15:
         draw_look_alike(canvas, rng, middle, 0, radius_px)
+    elif roll < 0.4:
+        draw_ribbed_roof(canvas, rng, middle, 0, rng.uniform(15, 45))
     elif roll < 0.9:
         if rng.random() < 0.6:
             draw_lattice(canvas, rng, radius_px * rng.uniform(0.6, 2), steel)

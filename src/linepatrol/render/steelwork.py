@@ -49,7 +49,7 @@ def draw_bar(canvas: Canvas, rng: Rng, through_xy: Array, width_px: float, rgb: 
     """One bar or wire across the whole picture."""
     canvas.next_layer()
     way = heading(rng.uniform(0, np.pi)) * max(canvas.size_wh)
-    if rng.random() < 0.65 and width_px > 6:  # On its own, a thinner bar cannot be told from a wire.
+    if rng.random() < 0.65 and width_px > 12:  # On its own, a thinner bar cannot be told from a wire.
         canvas.beam(
             through_xy - way, through_xy + way, width_px, rgb * rng.uniform(0.7, 1.2), rgb * rng.uniform(0.2, 0.9)
         )
@@ -75,13 +75,25 @@ def draw_verge(
     cv2.copyTo(texture, (canvas.layers == canvas.layer).view(np.uint8), canvas.rgb)
 
 
+def draw_ribbed_roof(canvas: Canvas, rng: Rng, centre_xy: Array, angle_rad: float, radius_px: float) -> None:
+    """A flat sheet with fine ribs at any slant, or a grating. They look much like strands."""
+    canvas.next_layer()
+    frame = np.array([heading(angle_rad), quarter_turn(heading(angle_rad))]) * radius_px
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (rng.uniform(2, 12), rng.choice([1, rng.uniform(1, 5)]))
+    canvas.plate(centre_xy + corners @ frame, colour(rng, (0, 1), (0, 0.5), (0.3, 0.95)))
+    ys, xs = np.nonzero(canvas.layers == canvas.layer)
+    across = np.stack([xs, ys], axis=1) @ heading(angle_rad + np.pi / 2 + rng.normal(0, 0.6)) / log_uniform(rng, 3, 14)
+    ribs = 1 - rng.uniform(0.1, 0.6) * np.sin(np.pi * across) ** rng.choice([2, 6])
+    canvas.rgb[ys, xs] = canvas.rgb[ys, xs] * ribs[:, None]
+
+
 def draw_look_alike(canvas: Canvas, rng: Rng, centre_xy: Array, angle_rad: float, radius_px: float) -> None:
     """A fence, a ladder, a ribbed roof, a pipe or a row of blotches: long, and repeating or pale, but no string."""
     canvas.next_layer()
     frame = np.array([heading(angle_rad), quarter_turn(heading(angle_rad))]) * radius_px
     half, roll = rng.uniform(5, 25), rng.random()
     rgb = steel_colour(rng) if rng.random() < 0.5 else colour(rng, (0, 1), (0.05, 0.5), (0.3, 1))
-    if roll < 0.15:
+    if roll < 0.15 and radius_px > 14:  # A thinner pipe would be a smooth conductor.
         canvas.tube(centre_xy + np.array([(-3 * half, 0), (3 * half, 0)]) @ frame, radius_px * rng.uniform(0.6, 2), rgb)
         return
     height = rng.uniform(1, 6) if roll < 0.5 else 1

@@ -5,7 +5,6 @@ import numpy as np
 import simplejpeg
 from PIL import Image
 
-from linepatrol.files import replacing
 from linepatrol.geometry import Array, Band, Strip, filled, grow_box
 from linepatrol.insulators import strip_along
 from linepatrol.media import Frame
@@ -24,10 +23,14 @@ def with_evidence(photo: PhotoResult, frame: Frame, survey: Survey, full_size: b
     if not photo.findings and all(assessed):
         return photo
 
+    # No result points to a picture until it is whole, so they are written in place.
+    (survey.folder / EVIDENCE).mkdir(parents=True, exist_ok=True)
+
     def saved(rgb: Array, suffix: str) -> str:
         name = f"{EVIDENCE}/{photo.photo_id}{suffix}.jpg"
-        with replacing(survey.folder / name) as draft:
-            draft.write_bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), 85, colorsubsampling="420"))
+        (survey.folder / name).write_bytes(
+            simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), 85, colorsubsampling="420")
+        )
         return name
 
     with_curves = {finding.string for finding in photo.findings if finding.curves and finding.string is not None}
@@ -41,8 +44,8 @@ def with_evidence(photo: PhotoResult, frame: Frame, survey: Survey, full_size: b
     preview, mask = frame.overview(max(frame.size_wh) if full_size else PREVIEW_PX).copy(), None
     annotate(preview, photo, preview.shape[1] / frame.size_wh[0])
     if any(finding.polygons for finding in findings):
-        with replacing(survey.folder / (mask := f"{EVIDENCE}/{photo.photo_id}-mask.png")) as draft:
-            _mask(findings, frame.size_wh).save(draft, "PNG", compress_level=1)
+        mask = f"{EVIDENCE}/{photo.photo_id}-mask.png"
+        _mask(findings, frame.size_wh).save(survey.folder / mask, compress_level=1)
     return photo.model_copy(update={"findings": findings, "preview": saved(preview, ""), "mask": mask})
 
 

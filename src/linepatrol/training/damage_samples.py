@@ -36,15 +36,17 @@ class _DamageSamples:
 
     def _damage(self, photo: LabelledPhoto, band: Band) -> list[Array]:
         """The middles of the labelled damage on a band."""
-        boxes = np.array([label.box for label in photo.boxes if label.kind in self._kinds]).reshape(-1, 2, 2)
-        middles = boxes.mean(axis=1)
+        labels = [label for label in photo.boxes if label.kind in self._kinds]
+        boxes = np.reshape([label.box for label in labels], (-1, 2, 2))
+        middles = np.reshape([label.anchor or label.corners.mean(axis=0) for label in labels], (-1, 2))
         return list(middles[np.abs(band.locate(middles)[1]) < 1.3 * band.radius_px + np.ptp(boxes, axis=1).max(axis=1)])
 
     def _focus(self, rng: Rng, photo: LabelledPhoto, band: Band, share: float) -> Array | None:
         damage = self._damage(photo, band)
         return damage[rng.integers(len(damage))] if damage and rng.random() < share else None
 
-    def _sample(self, rgb: Array, window: Window, photo: LabelledPhoto) -> Sample:
+    def _sample(self, rgb: Array, window: Window, photo: LabelledPhoto, least_reach_px: float = 0) -> Sample:
+        """Damage that is cut off, or that is smaller than `least_reach_px`, is taught neither way."""
         outputs = (*self._kinds, *self.PROBABILITIES, *maps.VALUES, *self.VALUES)
         sample = Sample(window.oriented(rgb), outputs, _XS.shape)
         heat, weight = np.zeros((len(self._kinds), *_XS.shape)), np.ones((len(self._kinds), *_XS.shape))
@@ -55,18 +57,21 @@ class _DamageSamples:
                 continue
             kind, (middle, reaches, known, shown) = self._kinds.index(label.kind), _shape(window, label)
             reach = np.maximum(reaches[[0, 2]], 1)
-            if shown < 0.65:
+            peak, spread = middle, np.maximum(0.33 * reach, 3)
+            if label.anchor:
+                peak, spread = window.place(np.array([label.anchor]))[0], np.array([10, 6])
+                known, shown = known * (shown > 0.65), float(20 < peak[0] < _SIZE_WH[0] - 20)
+            if shown < 0.65 or reach.max() < least_reach_px:
                 weight[kind] *= (np.abs(_XS - middle[0]) > reach[0] + 4) | (np.abs(_YS - middle[1]) > reach[1] + 4)
                 continue
-            spread = np.maximum(0.33 * reach, 3)
-            own = np.exp(-0.5 * (((_XS - middle[0]) / spread[0]) ** 2 + ((_YS - middle[1]) / spread[1]) ** 2))
+            own = np.exp(-0.5 * (((_XS - peak[0]) / spread[0]) ** 2 + ((_YS - peak[1]) / spread[1]) ** 2))
             own /= max(own.max(), 0.1)
-            share = min(5 / np.sqrt(spread.prod()), 1.3)  # Or large damage would outweigh small.
+            share = np.clip(5 / np.sqrt(spread.prod()), 0.45, 1.3)  # Or large damage would outweigh small.
             nearest = (own > heat.max(axis=0)) & (own > 0.25)
             values[0, nearest], values[1, nearest] = (middle[0] - _XS[nearest]), (middle[1] - _YS[nearest])
             values[:2, nearest] /= maps.UNIT_PX
             values[2:, nearest] = np.log(np.maximum(reaches, 1) / maps.UNIT_PX)[:, None]
-            value_weights[:, nearest] = np.r_[share, share, known][:, None] * own[nearest] * share**2
+            value_weights[:, nearest] = np.r_[[share * known.any()] * 2, known][:, None] * own[nearest] * share**2
             weight[kind][own > 0.1] *= share
             heat[kind] = np.maximum(heat[kind], own)
         for name, target, counted in zip(
@@ -153,16 +158,23 @@ class ConductorSamples(_DamageSamples):
     def __init__(self, kinds: tuple[str, ...], photos: Sequence[LabelledPhoto], shares: dict[str, float]) -> None:
         super().__init__(kinds, photos, shares)
         self._rendered = [photo for photo in self._rendered if photo.conductors is not None]
-        self._conductors = [(photo, band) for photo in self._real for band in photo.conductors]
-        self._scenery = [photo for photo in self._real if not any(label.kind in kinds for label in photo.labels.boxes)]
-        self._sizes = {"rendered": len(self._rendered), "real": len(self._conductors), "empty": len(self._scenery)}
+        bands = [(photo, band) for photo in self._real for band in photo.conductors]
+        self._conductors = {
+            "damaged": [(photo, band) for photo, band in bands if self._damage(photo.labels, band)],
+            "sound": [(photo, band) for photo, band in bands if not self._damage(photo.labels, band)],
+        }
+        self._scenery = [
+            photo for photo in self._real if not any(map(photo.labels.boxes_of, kinds)) and not photo.conductors
+        ]
+        self._sizes = {"rendered": len(self._rendered), "empty": len(self._scenery)}
+        self._sizes |= {name: len(pool) for name, pool in self._conductors.items()}
 
     def __call__(self, rng: Rng) -> Sample:
         pool, index = choose_pool(rng, self._shares, self._sizes)
         if pool == "empty":
             return self._nothing(rng, self._scenery[index])
-        if pool == "real":
-            photo, band = self._conductors[index]
+        if pool != "rendered":
+            photo, band = self._conductors[pool][index]
             return self._conductor(rng, photo.frame, photo.labels, band)
         labels = self._rendered[index]
         frame = open_frame(labels.image)
@@ -183,19 +195,21 @@ class ConductorSamples(_DamageSamples):
         real, focus = labels.strings is None, self._focus(rng, labels, band, 0.8)
         if focus is None and not real:
             focus = np.divide(frame.size_wh, 2)
-        farther = rng.uniform(0.4, 0.7) if real and rng.random() < 0.12 else 1
-        window = self._cut(rng, band, focus, 0.18 if real else 0.1, farther)
+        wide, zoom = band.radius_px > 15, 1.0
+        if real and rng.random() < (0.2 if wide else 0.5):
+            zoom = rng.uniform(0.3, 0.7) if wide else rng.uniform(1, 2)
+        window = self._cut(rng, band, focus, 0.18 if real else 0.1, zoom)
         pixels = frame.straighten(window.strip)
-        if real and rng.random() < 0.5:
+        if real and wide and rng.random() < 0.5:
             pixels = self._outdoors(rng, pixels, window, band, labels)
-        sample = self._sample(_exposed(rng, frame, window, pixels), window, labels)
+        sample = self._sample(_exposed(rng, frame, window, pixels), window, labels, 11 * (zoom < 1))
         points = window.strip.to_photo(np.stack([_XS[0], np.full_like(_XS[0], maps.STRIP_HEIGHT / 2)], axis=1))
         along = band.locate(points)[0]
         on = ((points > 0) & (points < frame.size_wh)).all(axis=1) & (along > 0) & (along < band.length_px)
         blurred = np.interp(labels.blur_px / (2 * band.radius_px), [_BLURRED_FROM, _BLURRED_AT], [0, 1])
         sample.weights[: len(self._kinds)] *= 1 - blurred * (sample.targets[: len(self._kinds)] > 0.05)
         sample.teach("conductor", 1.0, _MIDDLE * on)
-        sample.teach("blurred", blurred, _MIDDLE * on)
+        sample.teach("blurred", blurred, _MIDDLE * on * (zoom <= 1))
         radii = band.at(along)[2] * window.strip.scale
         sample.teach("log_radius", np.log(radii / maps.UNIT_PX), _MIDDLE * on * (0.3 if real else 1))
         return sample

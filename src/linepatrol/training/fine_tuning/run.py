@@ -5,12 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
-from linepatrol.datasets import BoxLabel, LabelledPhoto, assign_parts, find_links, read_dataset, with_scenes
+from linepatrol.datasets import LabelledPhoto, assign_parts, find_links, read_dataset, with_scenes
 from linepatrol.datasets.kinds import plain
 from linepatrol.errors import DatasetError, UsageError
 from linepatrol.evaluation import Evaluation, evaluate, write_evaluation
 from linepatrol.files import replacing, require_empty
-from linepatrol.geometry import bounding_box
 from linepatrol.inspector import Inspector
 from linepatrol.media import open_frame
 from linepatrol.render.dataset import render_dataset
@@ -164,9 +163,7 @@ def _chips(
         on_progress("Cutting the photos", index / len(photos))
         cutter = Cutter(photo, open_frame(photo.image), folder / f"{index:05}")
         overview = cutter.overview()
-        wide = [label.band.polygon() for label in overview.conductors or [] if label.band.radius_px > 5]
-        avoided = overview.boxes + [BoxLabel(kind=CONDUCTOR, box=bounding_box(polygon)) for polygon in wide]
-        chips["backgrounds"].append(overview.model_copy(update={"boxes": avoided}))
+        chips["backgrounds"].append(overview)
         # The pack may have missed conductors, so its own finds are no lesson to the finder.
         chips["finder"].append(
             overview if photo.tells_of(CONDUCTOR) else overview.model_copy(update={"conductors": None})
