@@ -2,7 +2,7 @@ PYTHON ?= python3
 SHARED ?= ../shared
 BIN := .venv/bin
 
-.PHONY: install demo test lint accuracy speed models
+.PHONY: install demo test lint accuracy speed fine-tuning models
 
 install: .venv/.base
 
@@ -20,6 +20,10 @@ lint: .venv/.dev
 
 accuracy: .venv/.base
 	$(BIN)/python benchmarks/accuracy.py --shared $(SHARED)
+	$(BIN)/python benchmarks/zoom.py --shared $(SHARED)
+
+fine-tuning: .venv/.dev
+	$(BIN)/python benchmarks/fine_tuning.py --shared $(SHARED)
 
 speed: .venv/.base .venv-peer/.ready
 	$(BIN)/python benchmarks/speed.py $(SHARED)/data/flight/test/images --peer-python .venv-peer/bin/python

@@ -1,10 +1,14 @@
 import json
 import shutil
+from collections import Counter
+from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from linepatrol.geometry import iou
+from linepatrol.runtime import SHIPPED_PACK, Pack
 
 
 def results(out):
@@ -18,7 +22,7 @@ def card(tmp_path, flight):
     return card.parent
 
 
-def test_the_demo_says_that_it_is_rendered_and_finds_gaps_that_it_drew(cli, tmp_path, flight):
+def test_the_demo_says_that_it_is_rendered_and_finds_every_kind_that_it_drew(cli, tmp_path, flight):
     run = cli("demo", "--out", tmp_path)
     assert run.exit_code == 0
     assert "rendered, not real" in run.output and str(tmp_path / "report.html") in run.output
@@ -27,8 +31,52 @@ def test_the_demo_says_that_it_is_rendered_and_finds_gaps_that_it_drew(cli, tmp_
         assert result["rendered"] and result["position"]
         assert len(result["strings"]) == len(photo.strings)
         for finding in result["findings"]:
-            assert any(iou(finding["box"], drawn) > 0.2 for drawn in photo.boxes_of("missing_disc"))
-    assert sum(len(result["findings"]) for result in results(tmp_path).values()) >= 6  # Of the 8 gaps drawn.
+            assert any(iou(finding["box"], drawn) > 0.2 for drawn in photo.boxes_of(finding["kind"]))
+    kinds = Counter(finding["kind"] for result in results(tmp_path).values() for finding in result["findings"])
+    assert kinds["missing_disc"] >= 6  # Of the 8 gaps drawn.
+    assert set(kinds) == {"missing_disc", "broken_shell", "flashover", "broken_strand", "surface_damage"}
+
+
+def test_a_mask_file_holds_the_outline_and_the_report_its_size(cli, flight, tmp_path):
+    cli("inspect", flight[-1].image, "--out", tmp_path, "--conductor-diameter", 24)
+    (result,) = results(tmp_path).values()
+    (size,) = (finding["size"] for finding in result["findings"] if finding["polygons"])
+    mask = Image.open(tmp_path / result["mask"])
+    assert mask.size == (2400, 1500) and (np.asarray(mask) == 1).sum() == pytest.approx(size["area_px"], rel=0.05)
+    assert iou(mask.getbbox(), flight[-1].boxes_of("surface_damage")[0]) > 0.6
+    assert f"{size['length_mm']:.0f} mm long" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("part", "checked", "other"),
+    [
+        ("insulators", ["missing_disc", "broken_shell", "flashover"], "conductors"),
+        ("conductors", ["broken_strand", "surface_damage"], "strings"),
+    ],
+)
+def test_what_was_not_looked_at_says_so(cli, flight, tmp_path, part, checked, other):
+    run = cli("inspect", flight[0].image, flight[-1].image, "--out", tmp_path, "--only", part)
+    assert "not looked at" in run.output and "Not looked at" in (tmp_path / "report.html").read_text("utf-8")
+    assert all((result["checked"], result[other]) == (checked, []) for result in results(tmp_path).values())
+    assert any(result["findings"] for result in results(tmp_path).values())
+
+
+def test_a_pack_of_two_stages_looks_for_missing_discs_alone(cli, card, tmp_path):
+    pack = Pack.open(shutil.copytree(SHIPPED_PACK, tmp_path / "pack"))
+    pack.manifest.stages = {name: pack.manifest.stages[name] for name in ("finder", "reader")}
+    pack.save_manifest()
+    cli("inspect", card, "--out", tmp_path / "out", "--models", pack.folder)
+    result = results(tmp_path / "out")["100MEDIA/good.JPG"]
+    assert result["checked"] == ["missing_disc"] and result["findings"]
+    run = cli("inspect", card, "--out", tmp_path / "out", "--models", pack.folder, "--only", "conductors")
+    assert run.exit_code == 2 and "no conductor models" in run.output
+
+
+def test_an_output_folder_of_version_0_1_opens(cli, tmp_path):
+    shutil.copytree(Path(__file__).parent / "survey-0.1", tmp_path, dirs_exist_ok=True)
+    assert cli("report", tmp_path).exit_code == 0
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert page.count("1 missing disc<") == 2 and "Checked for: missing disc." in page and "Not looked at" in page
 
 
 def test_every_file_is_accounted_for_and_none_is_touched(cli, card, tmp_path):
@@ -70,7 +118,8 @@ def test_previews(cli, card, tmp_path, options, width):
     [
         (["empty"], "nothing to inspect"),
         (["nowhere"], "no such file or folder"),
-        (["card", "--only", "conductors"], "no conductor models"),
+        (["card", "--only", "conductors", "--strips"], "nothing to look for"),
+        (["card", "--conductor-diameter", "0.024"], "from 1 to 200 mm"),
         (["card", "--models", "empty"], "not a model pack"),
         (["card", "--anomaly-threshold", "1.4"], "classic method"),
     ],

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -21,6 +22,35 @@ def test_a_seed_fixes_the_pictures_and_the_masks_fit_the_labels(cli, tmp_path, v
     for mask, string in strings:
         across = string.band.locate(np.argwhere(mask)[:, ::-1] + 0.5)[1]
         assert np.abs(across).max() < 1.1 * max(string.radii_px) + 2
+
+
+@pytest.mark.parametrize("kind", ["burn", "corrosion", "abrasion", "scratch"])
+def test_a_damage_mask_covers_what_was_changed(conductor_photo, kind):
+    def painted(dress):
+        canvases = []
+        scene = conductor_photo(
+            lambda conductor, rng, at: (dress(conductor, rng, at), canvases.append(conductor.canvas)), width=60, seed=2
+        )
+        return scene, canvases[0].rgb.astype(int)
+
+    (scene, damaged), (_, sound) = (
+        painted(lambda conductor, rng, at: conductor.damage_surface(rng, at, kind)),
+        painted(lambda *_: None),
+    )
+    change, mask = np.abs(damaged - sound).mean(axis=2), scene.mask == 1
+    assert change[mask].sum() > 0.85 * change.sum()
+    assert [label.box for label in scene.boxes] == [Image.fromarray(mask).getbbox()]
+
+
+def test_wires_are_painted_out_of_backgrounds(tmp_path):
+    pixels = np.full((600, 800, 3), 90, np.uint8)
+    Image.fromarray(cv2.line(pixels, (0, 100), (800, 500), (255, 0, 255), 5, cv2.LINE_AA)).save(
+        file := tmp_path / "a.png"
+    )
+    picks = [
+        Backgrounds([LabelledPhoto(image=file)]).pick(np.random.default_rng(seed), (400, 300)) for seed in range(8)
+    ]
+    assert not any((pick[..., 0] > 2.0 * pick[..., 1] + 20).any() for pick in picks)
 
 
 def test_a_missing_disc_loses_its_shell_and_keeps_its_cap(string_photo):

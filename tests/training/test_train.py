@@ -46,6 +46,17 @@ def test_the_loss_falls(data, tmp_path):
     assert np.mean(totals[-8:]) < 0.8 * np.mean(totals[:4])
 
 
+@pytest.mark.parametrize(
+    ("stage", "view"), [("shells", "shells"), ("conductors", "conductors"), ("segmenter", "conductors")]
+)
+def test_each_damage_stage_trains_on_its_rendered_view(cli, tmp_path, stage, view):
+    cli("dataset", "render", view, "--out", tmp_path / "data", "--count", 20)
+    train(small(stage, 2), [tmp_path / "data"], tmp_path / "pack", start_from=SHIPPED_PACK)
+    old, new = (load_file(folder / f"{stage}.safetensors") for folder in (SHIPPED_PACK, tmp_path / "pack"))
+    assert all(value.isfinite().all() for value in new.values())
+    assert not any(torch.equal(old[name], new[name]) for name in old if name.endswith("weight"))
+
+
 def test_the_command_writes_a_pack_that_runs_and_its_curves(cli, data, flight, tmp_path):
     run = cli("train", "finder", data["finder"], "--out", tmp_path, "--steps", 1, "--start-from", SHIPPED_PACK)
     assert run.exit_code == 0
@@ -55,7 +66,16 @@ def test_the_command_writes_a_pack_that_runs_and_its_curves(cli, data, flight, t
     assert Inspector(tmp_path).inspect(flight[0].image).findings
 
 
-@pytest.mark.parametrize(("stage", "shape"), [("finder", (96, 160)), ("reader", (64, 404))])
+@pytest.mark.parametrize(
+    ("stage", "shape"),
+    [
+        ("finder", (96, 160)),
+        ("reader", (64, 404)),
+        ("shells", (96, 192)),
+        ("conductors", (128, 64)),
+        ("segmenter", (128, 128)),
+    ],
+)
 def test_the_shipped_onnx_is_the_shipped_weights(string_photo, stage, shape):
     design, pack = load_recipe(stage).design, Pack.open(SHIPPED_PACK)
     network = design.network(False)
