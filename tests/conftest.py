@@ -1,21 +1,25 @@
+import shutil
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from typer.testing import CliRunner
 
-from linepatrol import Inspector
+from linepatrol import Inspector, inspect_into
 from linepatrol.cli import app
 from linepatrol.render.backgrounds import land
 from linepatrol.render.canvas import Canvas
 from linepatrol.render.conductors import Conductor, span
-from linepatrol.render.flight import render_flight
+from linepatrol.render.flight import render_flight, write_tower_list
 from linepatrol.render.profiles import random_profile
 from linepatrol.render.rods import Lay, Metal
 from linepatrol.render.scene import develop
+from linepatrol.render.simulation import Errors, Line, fly
 from linepatrol.render.strings import StringDesign, draw_string
 from linepatrol.render.unit import Look
 
@@ -31,6 +35,41 @@ def inspector():
 @pytest.fixture(scope="session")
 def flight(tmp_path_factory):
     return render_flight(tmp_path_factory.mktemp("flight"))
+
+
+@pytest.fixture(scope="session")
+def inspected(flight, inspector, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inspected")
+    write_tower_list(folder / "towers.csv")
+    inspect_into(folder / "out", flight[0].image.parent, inspector=inspector, towers=folder / "towers.csv")
+    return folder / "out"
+
+
+@pytest.fixture
+def out(inspected, tmp_path):
+    """The demo flight's output folder, to change at will."""
+    return shutil.copytree(inspected, tmp_path / "survey")
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    """A line and a flight along it. By default nothing is missed or miscounted, and the position is nearly exact."""
+    exact = Errors(0.2, 0.5, 0.1, 0.1, 0.02, string_missed=0, string_hidden=0, gap_missed=0, off_by_one=0)
+
+    def simulate(towers=range(3), line=None, seed=0, year=2026, errors=exact, shots=8, zoomed=0):
+        rng = np.random.default_rng(seed)
+        line = line or Line.random(rng, max(towers) + 1)
+        return line, fly(rng, line, towers, datetime(year, 5, 1), errors, shots, zoomed)
+
+    return simulate
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,9 @@
 """A frame in, a photo result out. Keeps no state and writes no file."""
 
+import hashlib
 import math
 import os
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
@@ -127,6 +129,10 @@ class Inspector:
             anomaly_threshold=anomaly_threshold,
             conductor_diameter_mm=conductor_diameter_mm,
         )
+        weights = [(name, stages[name].sha256, stages[name].input_px) for name in sorted(self._models)]
+        same = (self.settings.model_dump(exclude={"models"}), self._least, weights, engine, version("linepatrol"))
+        self.fingerprint = hashlib.sha256(repr(same).encode()).hexdigest()[:8]
+        """Two inspectors that share it give the same results."""
 
     def inspect(self, photo: PhotoSource) -> PhotoResult:
         """Inspect a file, a PIL image or an RGB array. Raises `UnreadablePhotoError` if it cannot be read."""
@@ -148,6 +154,9 @@ class Inspector:
             width=width,
             height=height,
             position=frame.metadata.position,
+            pose=frame.metadata.pose,
+            laser=frame.metadata.laser,
+            taken=frame.metadata.taken,
             rendered=frame.metadata.rendered,
         )
         if frame.metadata.thermal:

@@ -1,8 +1,9 @@
 """What an inspection returns and stores. Coordinates are pixels of the upright, full-size picture."""
 
-from typing import Annotated, Any, Literal
+from datetime import datetime
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 Pixels = Annotated[float, AfterValidator(lambda value: round(value, 1))]
 Confidence = Annotated[float, AfterValidator(lambda value: round(value, 4))]
@@ -50,20 +51,34 @@ class Settings(Record):
     def on_conductors(self) -> bool:
         return BROKEN_STRAND in self.thresholds
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_one_threshold(cls, stored: Any) -> Any:
-        """Version 0.1 looked for missing discs alone."""
-        if isinstance(stored, dict) and "threshold" in stored:
-            return stored | {"thresholds": {MISSING_DISC: stored["threshold"]}}
-        return stored
-
 
 class Position(Record):
-    """The camera's position, in WGS 84 degrees."""
+    """In WGS 84 degrees."""
 
     latitude: float
     longitude: float
+
+
+class Pose(Record):
+    """Which way the camera pointed."""
+
+    heading_deg: float
+    """Clockwise from north."""
+    pitch_deg: float
+    """−90 is straight down."""
+    roll_deg: float = 0
+    focal_px: Pixels
+    height_m: float
+    """Above the take-off point, not the ground."""
+    altitude_m: float | None = None
+    rtk: bool = False
+    """The position is good to some centimetres."""
+
+
+class Laser(Position):
+    """The range finder's spot. It may be on the ground behind what was aimed at."""
+
+    distance_m: float
 
 
 class Row(Record):
@@ -89,6 +104,8 @@ class StringResult(Record):
     """The centre line, starting at the end where disc 1 is."""
     radii_px: list[Pixels] = []
     """Half the width at each point of the axis."""
+    disc_radius_px: Pixels | None = None
+    """Of one disc, where the reader could tell."""
     composite: bool = False
     cut_off: bool = False
     """The string runs out of the picture, so counts and disc numbers are of the visible part."""
@@ -155,9 +172,16 @@ class PhotoResult(Record):
     time_s: float | None = None
     status: Status = "inspected"
     reason: str | None = None
+    copy_of: str | None = None
+    """The path of the file with the same bytes, under which the result stands."""
     width: int | None = None
     height: int | None = None
     position: Position | None = None
+    """The camera's."""
+    pose: Pose | None = None
+    laser: Laser | None = None
+    taken: datetime | None = None
+    """By the camera's clock."""
     rendered: bool = False
     """The photo is one of the demo's, not a real one."""
     checked: list[str] = []

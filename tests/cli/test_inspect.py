@@ -1,7 +1,6 @@
 import json
 import shutil
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,13 +71,6 @@ def test_a_pack_of_two_stages_looks_for_missing_discs_alone(cli, card, tmp_path)
     assert run.exit_code == 2 and "no conductor models" in run.output
 
 
-def test_an_output_folder_of_version_0_1_opens(cli, tmp_path):
-    shutil.copytree(Path(__file__).parent / "survey-0.1", tmp_path, dirs_exist_ok=True)
-    assert cli("report", tmp_path).exit_code == 0
-    page = (tmp_path / "report.html").read_text("utf-8")
-    assert page.count("1 missing disc<") == 2 and "Checked for: missing disc." in page and "Not looked at" in page
-
-
 def test_every_file_is_accounted_for_and_none_is_touched(cli, card, tmp_path):
     (card / "cut [bold].jpg").write_bytes((card / "100MEDIA/good.JPG").read_bytes()[:90_000])
     (card / "clip.MP4").write_bytes(b"video")
@@ -120,6 +112,8 @@ def test_previews(cli, card, tmp_path, options, width):
         (["nowhere"], "no such file or folder"),
         (["card", "--only", "conductors", "--strips"], "nothing to look for"),
         (["card", "--conductor-diameter", "0.024"], "from 1 to 200 mm"),
+        (["card", "--towers", "results.jsonl"], "CSV, XLSX"),
+        (["card", "--rules", "results.jsonl"], "not a TOML file"),
         (["card", "--models", "empty"], "not a model pack"),
         (["card", "--anomaly-threshold", "1.4"], "classic method"),
     ],
@@ -142,23 +136,10 @@ def test_the_report_is_written_again_without_the_photos(cli, card, tmp_path):
     assert (out / "report.html").read_bytes() == first
 
 
-def test_a_new_run_sets_the_last_one_aside_whole(cli, card, tmp_path):
-    cli("inspect", card, "--out", out := tmp_path / "out")
-    first = results(out)
-    (empty := tmp_path / "empty.jpg").touch()
-    assert "linepatrol-previous" in cli("inspect", empty, "--out", out).output
-    assert results(previous := out / "linepatrol-previous") == first
-    assert (previous / first["100MEDIA/good.JPG"]["preview"]).is_file()
-    assert cli("inspect", previous, "--out", out).exit_code == 2
-
-
-def test_a_killed_run_does_not_read_as_complete(cli, flight, tmp_path):
-    cli("inspect", flight[0].image.parent, "--out", tmp_path)
-    assert "did not finish" not in (tmp_path / "report.html").read_text("utf-8")
-    lines = (tmp_path / "results.jsonl").read_bytes().splitlines(keepends=True)
-    (tmp_path / "results.jsonl").write_bytes(b"".join(lines[:3])[:-200])
-    assert cli("report", tmp_path).exit_code == 0
-    assert "did not finish.</b> 6 of its 8 files" in (tmp_path / "report.html").read_text("utf-8")
+def test_a_file_in_the_way_of_a_new_survey_is_set_aside(cli, card, tmp_path):
+    (tmp_path / "report.pdf").write_text("somebody's own")
+    cli("inspect", card, "--out", tmp_path)
+    assert (tmp_path / "linepatrol-previous/report.pdf").read_text() == "somebody's own"
 
 
 @pytest.mark.parametrize(

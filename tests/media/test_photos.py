@@ -106,11 +106,73 @@ def test_position_from_xmp(tmp_path, picture, xmp, expected):
     assert (position and (position.latitude, position.longitude)) == expected
 
 
-def test_position_from_exif(flight):
-    position = open_frame(flight[2].image).metadata.position
-    assert (position.latitude, position.longitude) == pytest.approx((30.0027, -40))
+def test_position_from_exif(tmp_path):
+    exif = Image.Exif()
+    exif[0x8825] = {1: "N", 2: (30.0, 0.0, 9.72), 3: "W", 4: (40.0, 30.0, 0.0)}
+    Image.new("RGB", (40, 30)).save(tmp_path / "a.jpg", exif=exif)
+    position = open_frame(tmp_path / "a.jpg").metadata.position
+    assert (position.latitude, position.longitude) == pytest.approx((30.0027, -40.5))
 
 
 def test_real_thermal_photos_are_told_from_ordinary_ones(shared):
     assert [open_frame(file).metadata.thermal for file in (shared / "data/dji/thermal").iterdir()] == [True, True]
     assert not open_frame(shared / "data/flight/test/images/DJI_0042.JPG").metadata.thermal
+
+
+@pytest.mark.parametrize(
+    ("model", "fields", "heading", "laser_m"),
+    [
+        ("FC7203", {"GimbalYawDegree": "-1.10"}, -150.5, None),
+        (
+            "M3T",
+            {
+                "GimbalYawDegree": "-1.10",
+                "LRFStatus": "Normal",
+                "LRFTargetDistance": "0.000",
+                "LRFTargetLat": "0",
+                "LRFTargetLon": "0",
+            },
+            -1.1,
+            None,
+        ),
+        (
+            "M30T",
+            {
+                "GimbalYawDegree": "+32.5",
+                "LRFStatus": "Normal",
+                "LRFTargetDistance": "21.5",
+                "LRFTargetLat": "5",
+                "LRFTargetLon": "6",
+            },
+            32.5,
+            21.5,
+        ),
+        (
+            "M30T",
+            {
+                "GimbalYawDegree": "",
+                "LRFStatus": "TooFar",
+                "LRFTargetDistance": "21.5",
+                "LRFTargetLat": "5",
+                "LRFTargetLon": "6",
+            },
+            None,
+            None,
+        ),
+        ("M30T", {"GimbalYawDegree": "nan"}, None, None),
+    ],
+)
+def test_pose_and_laser(tmp_path, model, fields, heading, laser_m):
+    fields = fields | {
+        "FlightYawDegree": "-150.50",
+        "GimbalPitchDegree": "-30",
+        "GimbalRollDegree": "+0",
+        "RelativeAltitude": "+20",
+    }
+    exif = Image.Exif()
+    exif[0x0110], exif[0x8769] = model, {0xA405: 70, 0x9003: "2026:05:01 10:20:30"}
+    xmp = "<a " + " ".join(f'drone-dji:{name}="{value}"' for name, value in fields.items()) + "/>"
+    Image.new("RGB", (400, 300)).save(tmp_path / "a.jpg", exif=exif, xmp=xmp.encode())
+    found = open_frame(tmp_path / "a.jpg").metadata
+    assert (found.pose and (found.pose.heading_deg, found.pose.focal_px)) == (heading and (heading, 800))
+    assert (found.laser and found.laser.distance_m, found.taken.isoformat()) == (laser_m, "2026-05-01T10:20:30")

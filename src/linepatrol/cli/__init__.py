@@ -2,7 +2,7 @@
 
 import typer
 
-from linepatrol.cli import allocator, dataset, evaluate, inspect, train
+from linepatrol.cli import allocator, dataset, evaluate, inspect, survey, train
 
 app = typer.Typer(
     help="Find damaged insulators and conductors in drone photos of power lines, offline.",
@@ -11,6 +11,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (inspect.inspect, inspect.demo, inspect.report, train.train, evaluate.evaluate):
+for command in (
+    inspect.inspect,
+    inspect.demo,
+    survey.report,
+    survey.compare,
+    survey.review,
+    train.train,
+    evaluate.evaluate,
+):
     app.command()(command)
 app.add_typer(dataset.app, name="dataset")

@@ -2,9 +2,12 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from linepatrol.survey import Place
 
 
 class Method(StrEnum):
@@ -40,8 +43,35 @@ Kinds = Annotated[
 ]
 
 
+SurveyFolder = Annotated[Path, typer.Argument(help="The --out folder of an inspection.", metavar="DIR")]
+Towers = Annotated[
+    Path | None, typer.Option(help="Your list of towers: CSV, XLSX, GeoJSON, KML or KMZ. It is remembered.")
+]
+TowerColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--tower-column",
+        metavar="FIELD=COLUMN",
+        help="The list's column for name, line, latitude or longitude. May be repeated.",
+    ),
+]
+Rules = Annotated[Path | None, typer.Option(help="A table of severity rules, to replace the folder's severity.toml.")]
+
+
 def kinds_of(pairs: list[str] | None) -> dict[str, str]:
+    return _pairs(pairs, "--kind", "CLASS=KIND")
+
+
+def towers_of(file: Path | None, columns: list[str] | None) -> "list[Place] | None":
+    from linepatrol.survey import read_towers
+
+    if columns and not file:
+        raise typer.BadParameter("needs --towers", param_hint="--tower-column")
+    return read_towers(file, _pairs(columns, "--tower-column", "FIELD=COLUMN")) if file else None
+
+
+def _pairs(pairs: list[str] | None, option: str, form: str) -> dict[str, str]:
     for pair in pairs or []:
         if "=" not in pair:
-            raise typer.BadParameter(f"{pair!r} is not CLASS=KIND", param_hint="--kind")
+            raise typer.BadParameter(f"{pair!r} is not {form}", param_hint=option)
     return dict(pair.rsplit("=", 1) for pair in pairs or [])

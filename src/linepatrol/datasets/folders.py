@@ -19,9 +19,11 @@ from linepatrol.datasets.labels import LabelledPhoto, Part
 from linepatrol.datasets.pairing import Photos
 from linepatrol.datasets.placing import placed, to_upright
 from linepatrol.datasets.rendered import LABELS_FILE, read_rendered
+from linepatrol.datasets.reviewed import read_reviewed
 from linepatrol.errors import DatasetError, UnreadablePhotoError
 from linepatrol.media import PHOTO_SUFFIXES, layout_of, open_frame
 from linepatrol.results import SURFACE_DAMAGE
+from linepatrol.survey import Survey
 
 GROUPS_FILE = "groups.csv"
 MODEL_LABELLED_FILE = "MODEL-LABELLED"
@@ -93,6 +95,10 @@ def read_dataset(
         raise DatasetError(f"{folder}: no such folder")
     if (folder / LABELS_FILE).is_file() and not format:
         return Dataset(folder, "rendered", read_rendered(folder / LABELS_FILE))
+    if (survey := Survey(folder)).exists and not format:
+        photos, notes = read_reviewed(survey, Path(mkdtemp(dir=_scratch().name)), kinds or {})
+        problems = [Problem(folder, note, not photos) for note in notes]
+        return Dataset(folder, "reviewed survey", photos, problems=problems)
     if format and format not in FORMATS:
         raise DatasetError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     return _Reader(folder, kinds or {}).read(format)
@@ -246,5 +252,5 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 @cache
 def _scratch() -> TemporaryDirectory[str]:
-    """For photos that exist only inside their label file. It goes when the process ends."""
+    """For pictures that are cut from a survey, or exist only inside their label file. It goes when the process ends."""
     return TemporaryDirectory(prefix="linepatrol-")

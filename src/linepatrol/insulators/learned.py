@@ -71,7 +71,7 @@ class LearnedReader:
                 rows = [replace(row, discs=None, reason=reason) for row in rows]
         if likeness < 0.5:
             rows = [replace(row, discs=None, reason=row.reason or UNCOUNTED) for row in rows]
-        return Reading(band, rows, likeness, composite)
+        return Reading(band, rows, likeness, composite, disc_radius / strip.scale)
 
     def _curves(self, pixels: Array) -> Curves:
         """Where a gap is in doubt, the mean of two looks, the second in a mirror. Chance errors seldom repeat."""

@@ -53,6 +53,8 @@ class Reading:
     likeness: float | None = None
     """How much it looks like a string from close by, if the reader can tell."""
     composite: bool = False
+    disc_radius_px: float | None = None
+    """In the photo."""
 
 
 class Reader(Protocol):

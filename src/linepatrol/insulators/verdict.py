@@ -45,6 +45,7 @@ def _string_result(
         polygons=[polygon.tolist() for polygon in string.outline],
         axis=reading.band.axis_xy.tolist(),
         radii_px=reading.band.radii_px.tolist(),
+        disc_radius_px=reading.disc_radius_px,
         composite=reading.composite,
         cut_off=_reaches_edge(reading.band, size_wh),
         numbered_from="left end" if lies_level(reading.band) else "upper end",

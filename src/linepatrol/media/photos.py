@@ -7,8 +7,9 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import simplejpeg
@@ -75,18 +76,37 @@ def open_frame(source: PhotoSource) -> Frame:
         return _frame_of(source, "image", None)
     if not isinstance(source, str | os.PathLike):
         raise UnreadablePhotoError(type(source).__name__, "expected a path, a PIL image or an RGB array")
-    path = Path(source)
-    with _explained(str(path)):
-        if not stat.S_ISREG((info := path.stat()).st_mode):
-            raise UnreadablePhotoError(str(path), "not a regular file")
-        if info.st_size > MAX_FILE_BYTES:
-            raise UnreadablePhotoError(str(path), f"larger than the limit of {MAX_FILE_BYTES // 1024**3} GiB a file")
-        if not (data := path.read_bytes()):
-            raise UnreadablePhotoError(str(path), "the file is empty")
-        return _frame_of(Image.open(io.BytesIO(data), formats=_FORMATS), str(path), data)
+    return PhotoFile.read(Path(source)).frame()
 
 
-def _frame_of(image: Image.Image, name: str, data: bytes | None) -> Frame:
+@dataclass(frozen=True)
+class PhotoFile:
+    """A file's bytes, which tell whether it is known before any time goes on decoding it."""
+
+    name: str
+    data: bytes
+    photo_id: str
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with _explained(str(path)):
+            if not stat.S_ISREG((info := path.stat()).st_mode):
+                raise UnreadablePhotoError(str(path), "not a regular file")
+            if info.st_size > MAX_FILE_BYTES:
+                raise UnreadablePhotoError(
+                    str(path), f"larger than the limit of {MAX_FILE_BYTES // 1024**3} GiB a file"
+                )
+            if not (data := path.read_bytes()):
+                raise UnreadablePhotoError(str(path), "the file is empty")
+        return cls(str(path), data, _content_id(data))
+
+    def frame(self) -> Frame:
+        with _explained(self.name):
+            return _frame_of(Image.open(io.BytesIO(self.data), formats=_FORMATS), self.name, self)
+
+
+def _frame_of(image: Image.Image, name: str, file: PhotoFile | None) -> Frame:
+    data = file.data if file else None
     _check_size(name, image.size)
     fast = data is not None and isinstance(image, JpegImagePlugin.JpegImageFile) and image.mode in ("RGB", "L")
     with _explained(name):
@@ -105,7 +125,7 @@ def _frame_of(image: Image.Image, name: str, data: bytes | None) -> Frame:
                 pixels = simplejpeg.decode_jpeg(data, min_width=-(-width // shrink), min_height=-(-height // shrink))
         return np.ascontiguousarray((pixels.swapaxes(0, 1) if swap else pixels)[::row_step, ::column_step])
 
-    photo_id = _content_id(data if data is not None else image.tobytes())
+    photo_id = file.photo_id if file else _content_id(image.tobytes())
     return Frame((height, width) if swap else (width, height), decode, photo_id, metadata)
 
 

@@ -1,7 +1,9 @@
-"""A small geotagged flight past three towers, for the demo. All of it is procedural."""
+"""A small geotagged flight past four towers, one of which it leaves out, for the demo. All of it is procedural."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -21,9 +23,14 @@ from linepatrol.render.scene import Scene, develop
 from linepatrol.render.steelwork import draw_truss
 from linepatrol.render.strings import StringDesign, draw_string
 from linepatrol.render.unit import Look
-from linepatrol.results import BROKEN_SHELL, FLASHOVER
+from linepatrol.results import BROKEN_SHELL, FLASHOVER, Position
+from linepatrol.survey.earth import moved
 
 _SIZE_WH = (2400, 1500)
+TOWERS_FILE = "towers.csv"
+# In the open Atlantic, so that nobody takes it for a real place.
+_START = Position(latitude=30, longitude=-40)
+_SPAN_M, _TOWERS_FLOWN = 300, (0, 1, 3)
 _SHOTS = ((0.0, 22, 1.0), (0.12, -34, 0.88))  # Camera roll in radians, the strings' tilt in degrees, and zoom.
 
 
@@ -36,6 +43,17 @@ class _Tower:
     """(row, disc) by string."""
 
 
+class _Shot(NamedTuple):
+    """The camera's place, from the first tower."""
+
+    east_m: float
+    north_m: float
+    height_m: float
+    heading_deg: float
+    roll_deg: float
+    film_mm: int
+
+
 _TOWERS = (
     _Tower("glass", (0.5, 0.78, 0.74), 1, {0: {(0, 5)}, 3: {(0, 13)}}),
     _Tower("porcelain", (0.5, 0.27, 0.22), 2, {1: {(1, 8)}}),
@@ -46,23 +64,30 @@ _TOWERS = (
 def render_flight(folder: Path, seed: int = 0) -> list[LabelledPhoto]:
     """Write two photos of each tower and two through a zoom lens, and return what is in them."""
     folder.mkdir(parents=True, exist_ok=True)
-    # Each scene comes with its place: so many towers along the line, and so many steps to the side.
     scenes = [
-        (_photograph(tower, [seed, number], *view), float(number), shot)
-        for number, tower in enumerate(_TOWERS)
-        for shot, view in enumerate(_SHOTS)
+        (
+            _photograph(tower, [seed, number], roll_rad, tilt_deg, zoom),
+            _Shot(0, _SPAN_M * along - 17 / zoom, 25, 0, -np.degrees(roll_rad), 50),
+        )
+        for number, (tower, along) in enumerate(zip(_TOWERS, _TOWERS_FLOWN, strict=True))
+        for roll_rad, tilt_deg, zoom in _SHOTS
     ]
     scenes += [
-        (_damaged_shells(np.random.default_rng([seed, 10])), 1, 2),
-        (_damaged_span(np.random.default_rng([seed, 11])), 1.5, 1),
+        (_damaged_shells(np.random.default_rng([seed, 10])), _Shot(-17, _SPAN_M, 31, 90, 0, 105)),
+        (_damaged_span(np.random.default_rng([seed, 11])), _Shot(-15, _SPAN_M / 2, 18, 90, 0, 250)),
     ]
     photos: list[LabelledPhoto] = []
-    for scene, along, aside in scenes:
-        file = folder / f"RENDERED_{len(photos) + 1:04}.JPG"
-        # In the open Atlantic, so that nobody takes it for a real place. Towers are 300 m apart.
-        Image.fromarray(scene.rgb).save(file, quality=90, exif=_exif(30.0 + 0.0027 * along, 40.0 + 0.0002 * aside))
+    for number, (scene, shot) in enumerate(scenes, 1):
+        file = folder / f"RENDERED_{number:04}.JPG"
+        Image.fromarray(scene.rgb).save(file, quality=90, exif=_exif(shot, number), xmp=_xmp(shot))
         photos.append(LabelledPhoto(image=file, boxes=scene.boxes, strings=scene.strings, conductors=scene.conductors))
     return photos
+
+
+def write_tower_list(file: Path) -> None:
+    towers = [moved(_START, 0, _SPAN_M * along) for along in range(_TOWERS_FLOWN[-1] + 1)]
+    rows = [f"Demo line,{number},{tower.latitude},{tower.longitude}\n" for number, tower in enumerate(towers, 12)]
+    file.write_text("Line,Tower,Latitude,Longitude\n" + "".join(rows), encoding="utf-8")
 
 
 def _unit(rng: Rng, tower: _Tower) -> tuple[Look, Profile]:
@@ -127,13 +152,28 @@ def _photograph(tower: _Tower, seed: list[int], roll_rad: float, tilt_deg: float
     return develop(canvas, rng, painted, 0.7)
 
 
-def _exif(north_deg: float, west_deg: float) -> Image.Exif:
-    exif, tags = Image.Exif(), ExifTags.GPS
+def _exif(shot: _Shot, number: int) -> Image.Exif:
+    exif, taken = Image.Exif(), datetime(2027, 1, 1, 10) + timedelta(minutes=number)
     exif[ExifTags.Base.Software] = RENDERED_BY
-    exif[ExifTags.IFD.GPSInfo] = {
-        tags.GPSLatitudeRef: "N",
-        tags.GPSLatitude: (north_deg // 1, north_deg % 1 * 60, 0.0),
-        tags.GPSLongitudeRef: "W",
-        tags.GPSLongitude: (west_deg // 1, west_deg % 1 * 60, 0.0),
+    exif[ExifTags.IFD.Exif] = {
+        ExifTags.Base.DateTimeOriginal: f"{taken:%Y:%m:%d %H:%M:%S}",
+        ExifTags.Base.FocalLengthIn35mmFilm: shot.film_mm,
     }
     return exif
+
+
+def _xmp(shot: _Shot) -> bytes:
+    position = moved(_START, shot.east_m, shot.north_m)
+    fields = {
+        "GpsLatitude": position.latitude,
+        "GpsLongitude": position.longitude,
+        "RelativeAltitude": shot.height_m,
+        "GimbalYawDegree": shot.heading_deg,
+        "GimbalPitchDegree": 0,
+        "GimbalRollDegree": shot.roll_deg,
+    }
+    attributes = " ".join(f'drone-dji:{name}="{value:+.7f}"' for name, value in fields.items())
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description xmlns:drone-dji="http://www.dji.com/drone-dji/1.0/" {attributes}/></rdf:RDF></x:xmpmeta>'
+    ).encode()

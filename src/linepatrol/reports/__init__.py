@@ -1,5 +1,5 @@
-"""What people see, written from stored results."""
+"""What people see, written from the store."""
 
-from linepatrol.reports.html import write_report
+from linepatrol.reports.writing import compare, write_outputs, write_reports
 
-__all__ = ["write_report"]
+__all__ = ["compare", "write_outputs", "write_reports"]

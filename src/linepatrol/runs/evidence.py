@@ -1,5 +1,8 @@
 """Pictures of a result, cut while the photo is still decoded: crops, strips, masks and the annotated preview."""
 
+from dataclasses import dataclass
+from pathlib import Path
+
 import cv2
 import numpy as np
 import simplejpeg
@@ -10,43 +13,57 @@ from linepatrol.insulators import strip_along
 from linepatrol.media import Frame
 from linepatrol.results import Finding, PhotoResult, StringResult
 from linepatrol.runs.drawing import PREVIEW_PX, annotate, draw_finding
-from linepatrol.survey import Survey
-from linepatrol.survey.store import EVIDENCE
+from linepatrol.survey.folder import EVIDENCE, plain_preview
 
 _CROP_PX = 320
 _STRIP_ZOOM = 1.5
 
 
-def with_evidence(photo: PhotoResult, frame: Frame, survey: Survey, full_size: bool) -> PhotoResult:
-    """Write the pictures of a photo that needs a look, and return its result with their names."""
-    assessed = [string.assessable for string in photo.strings] + [wire.assessable for wire in photo.conductors]
-    if not photo.findings and all(assessed):
-        return photo
+@dataclass(frozen=True)
+class Evidence:
+    folder: Path
+    tag: str
+    """Keeps the pictures of one run apart from those of other models and settings."""
+    full_size: bool = False
 
-    # No result points to a picture until it is whole, so they are written in place.
-    (survey.folder / EVIDENCE).mkdir(parents=True, exist_ok=True)
+    def added_to(self, photo: PhotoResult, frame: Frame) -> PhotoResult:
+        """Write the pictures of a photo that needs a look, and return its result with their names."""
+        assessed = [string.assessable for string in photo.strings] + [wire.assessable for wire in photo.conductors]
+        if not photo.findings and all(assessed):
+            return photo
+        with_curves = {finding.string for finding in photo.findings if finding.curves and finding.string is not None}
+        strips = {
+            index: self._saved(_strip(frame, photo.strings[index]), photo, f"-{index}-strip") for index in with_curves
+        }
+        findings = []
+        for index, finding in enumerate(photo.findings):
+            strip = strips[finding.string] if finding.curves and finding.string is not None else None
+            crop = self._saved(_crop(frame, finding), photo, f"-{index}-crop")
+            findings.append(finding.model_copy(update={"crop": crop, "strip": strip}))
+        preview, mask = frame.overview(max(frame.size_wh) if self.full_size else PREVIEW_PX).copy(), None
+        annotate(preview, photo, preview.shape[1] / frame.size_wh[0])
+        if any(finding.polygons for finding in findings):
+            mask = f"{EVIDENCE}/{photo.photo_id}-{self.tag}-mask.png"
+            _mask(findings, frame.size_wh).save(self.folder / mask, compress_level=1)
+        return photo.model_copy(update={"findings": findings, "preview": self._saved(preview, photo, ""), "mask": mask})
 
-    def saved(rgb: Array, suffix: str) -> str:
-        name = f"{EVIDENCE}/{photo.photo_id}{suffix}.jpg"
-        (survey.folder / name).write_bytes(
-            simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), 85, colorsubsampling="420")
-        )
+    def drawn(self, finding: Finding, photo: PhotoResult, frame: Frame) -> Finding:
+        """The same for a finding that a reviewer drew."""
+        suffix = "-" + "-".join(f"{side:.0f}" for side in finding.box)
+        crop = self._saved(_crop(frame, finding), photo, suffix)
+        (self.folder / plain_preview(photo.photo_id or "")).write_bytes(jpeg(frame.overview(PREVIEW_PX)))
+        return finding.model_copy(update={"crop": crop})
+
+    def _saved(self, rgb: Array, photo: PhotoResult, suffix: str) -> str:
+        """No result points to a picture until it is whole, so they are written in place."""
+        (self.folder / EVIDENCE).mkdir(parents=True, exist_ok=True)
+        name = f"{EVIDENCE}/{photo.photo_id}-{self.tag}{suffix}.jpg"
+        (self.folder / name).write_bytes(jpeg(rgb))
         return name
 
-    with_curves = {finding.string for finding in photo.findings if finding.curves and finding.string is not None}
-    strips = {index: saved(_strip(frame, photo.strings[index]), f"-{index}-strip") for index in with_curves}
-    findings = []
-    for index, finding in enumerate(photo.findings):
-        strip = strips[finding.string] if finding.curves and finding.string is not None else None
-        findings.append(
-            finding.model_copy(update={"crop": saved(_crop(frame, finding), f"-{index}-crop"), "strip": strip})
-        )
-    preview, mask = frame.overview(max(frame.size_wh) if full_size else PREVIEW_PX).copy(), None
-    annotate(preview, photo, preview.shape[1] / frame.size_wh[0])
-    if any(finding.polygons for finding in findings):
-        mask = f"{EVIDENCE}/{photo.photo_id}-mask.png"
-        _mask(findings, frame.size_wh).save(survey.folder / mask, compress_level=1)
-    return photo.model_copy(update={"findings": findings, "preview": saved(preview, ""), "mask": mask})
+
+def jpeg(rgb: Array, quality: int = 85) -> bytes:
+    return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), quality, colorsubsampling="420"))
 
 
 def _crop(frame: Frame, finding: Finding) -> Array:

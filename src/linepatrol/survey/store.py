@@ -1,87 +1,229 @@
-"""An output folder: `results.jsonl`, the run that made it, the pictures that it points to, and the report."""
+"""A survey's store: every file that was given, every result, the tower list, and what people decided."""
 
-import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter
 
 from linepatrol.errors import UsageError
-from linepatrol.files import replacing
-from linepatrol.results import PhotoResult, Record, Settings
+from linepatrol.geometry import Box
+from linepatrol.results import STOPPED, PhotoResult, Record, Settings
+from linepatrol.survey.decisions import Decision
+from linepatrol.survey.folder import EVIDENCE, PREVIOUS, RUN_OF_0_1, STORE, is_own_file
+from linepatrol.survey.migrations import migrate
+from linepatrol.survey.places import Place
 
-EVIDENCE = "linepatrol-evidence"
-PREVIOUS = "linepatrol-previous"
+COPY = "a byte-identical copy"
+_PLACES = TypeAdapter(list[Place])
+_WAIT_S = 60
 
 
-class Run(Record):
-    """Written before the first result, so that a run which was killed can be told from one which ended."""
+class Setup(Record):
+    """The models and settings of a run."""
 
-    started: datetime
-    files: int
+    id: str
     settings: Settings
+    started: datetime
 
 
-@dataclass(frozen=True)
+class Entry(NamedTuple):
+    """A file as it was given."""
+
+    name: str
+    size: int | None
+    source: Path
+
+
+class IdAnchor(NamedTuple):
+    """A defect's ID is pinned to places in photos, so that it outlives the findings that it was given for."""
+
+    id: str
+    photo_id: str
+    box: Box
+
+
 class Survey:
-    folder: Path
+    """An output folder. It holds no connection, so threads and processes may share one."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
 
     @property
-    def results_file(self) -> Path:
-        return self.folder / "results.jsonl"
+    def exists(self) -> bool:
+        return (self.folder / STORE).is_file() or (self.folder / RUN_OF_0_1).is_file()
 
-    @property
-    def report_file(self) -> Path:
-        return self.folder / "report.html"
-
-    @property
-    def run_file(self) -> Path:
-        return self.folder / "linepatrol-run.json"
-
-    @property
-    def _parts(self) -> tuple[Path, ...]:
-        return self.report_file, self.results_file, self.run_file, self.folder / EVIDENCE
+    def require(self) -> None:
+        if not self.exists:
+            raise UsageError(f"{self.folder}: not the --out folder of an inspection (no {STORE})")
 
     def owns(self, path: Path) -> bool:
         """Whether a path is output: a file of this survey, or any survey's pictures."""
         if path.name in (EVIDENCE, PREVIOUS):
             return True
-        return path.name in (part.name for part in self._parts) and path.parent.resolve() == self.folder.resolve()
+        return is_own_file(path.name) and path.parent.resolve() == self.folder.resolve()
 
     @contextmanager
-    def recording(self, run: Run) -> Iterator[Callable[[PhotoResult], None]]:
-        """Start the survey anew, and set the last one aside. Each result is on disk as soon as it is added."""
-        if earlier := [part for part in self._parts if part.exists()]:
-            shutil.rmtree(self.folder / PREVIOUS, ignore_errors=True)
-            (self.folder / PREVIOUS).mkdir()
-            for part in earlier:
-                part.replace(self.folder / PREVIOUS / part.name)
-        with replacing(self.run_file) as draft:
-            draft.write_text(run.model_dump_json(indent=2), encoding="utf-8")
-        with self.results_file.open("w", encoding="utf-8", newline="\n") as lines:
-            yield lambda result: print(f"{result.model_dump_json()}\n", end="", file=lines, flush=True)
-
-    def run(self) -> Run:
+    def _open(self, create: bool = False) -> Iterator[sqlite3.Connection]:
+        if create:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        else:
+            self.require()
         try:
-            return Run.model_validate_json(self.run_file.read_bytes())
-        except OSError as error:
-            raise UsageError(
-                f"{self.folder}: not the --out folder of an inspection (no {self.run_file.name})"
-            ) from error
-        except ValidationError as error:
-            raise UsageError(f"{self.run_file}: damaged ({error.errors()[0]['msg']})") from error
+            with closing(sqlite3.connect(self.folder / STORE, _WAIT_S, isolation_level="IMMEDIATE")) as store:
+                migrate(store, self.folder)
+                with store:
+                    yield store
+        except sqlite3.DatabaseError as error:
+            raise UsageError(f"{self.folder / STORE}: cannot be used ({error})") from error
+
+    @contextmanager
+    def recording(self, setup: Setup, entries: Sequence[Entry]) -> Iterator[Callable[[Entry, PhotoResult | str], None]]:
+        """Note each new file as not reached, then take its result, or the ID of a photo that this setup has seen."""
+        with self._open(create=True) as store:
+            store.execute("PRAGMA synchronous = NORMAL")  # A power cut may cost the last results, which are redone.
+            row = setup.id, setup.settings.model_dump_json(), setup.started.isoformat()
+            store.execute("INSERT OR IGNORE INTO setups VALUES (?, ?, ?)", row)
+            _announce(store, entries)
+            store.commit()
+
+            def record(entry: Entry, outcome: PhotoResult | str) -> None:
+                with store:
+                    _record(store, setup.id, entry, outcome)
+
+            yield record
+
+    def done(self, setup_id: str) -> set[str]:
+        """The photos whose results, and pictures, a setup has made already."""
+        with self._open(create=True) as store:
+            rows = store.execute("SELECT photo_id, preview FROM results WHERE setup = ?", (setup_id,))
+            return {photo_id for photo_id, preview in rows if not preview or (self.folder / preview).exists()}
 
     def results(self) -> Iterator[PhotoResult]:
-        """A last line that a full disk or a power cut left unfinished counts as not written."""
-        with self.results_file.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                try:
-                    if line.strip():
-                        yield PhotoResult.model_validate_json(line)
-                except ValidationError as error:
-                    if line.endswith(b"\n"):
-                        cause = error.errors()[0]["msg"]
-                        raise UsageError(f"{self.results_file}, line {number}: damaged ({cause})") from error
+        """One for each file, in the order given. A photo has the result of the last run that met it."""
+        with self._open() as store:
+            first_names: dict[str, str] = {}
+            for name, photo_id, status, reason, result in store.execute(
+                "SELECT name, photo_id, status, reason, result FROM files LEFT JOIN photos USING (photo_id) "
+                "LEFT JOIN results USING (photo_id, setup) ORDER BY files.id"
+            ):
+                if result is None:
+                    yield PhotoResult(path=name, photo_id=photo_id, status=status, reason=reason)
+                elif original := first_names.get(photo_id):
+                    yield PhotoResult(path=name, photo_id=photo_id, status="skipped", reason=COPY, copy_of=original)
+                else:
+                    first_names[photo_id] = name
+                    yield PhotoResult.model_validate_json(result).model_copy(update={"path": name})
+
+    def setups(self) -> dict[str, Setup]:
+        """By photo: what its result came from. Under "" stands the last that was started."""
+        with self._open() as store:
+            known = {
+                id: Setup(id=id, settings=Settings.model_validate_json(settings), started=started)
+                for id, settings, started in store.execute("SELECT * FROM setups ORDER BY rowid")
+            }
+            by_photo = {photo_id: known[id] for photo_id, id in store.execute("SELECT * FROM photos")}
+        return by_photo | ({"": known[next(reversed(known))]} if known else {})
+
+    def sources(self, photo_id: str) -> list[tuple[str, Path | None]]:
+        """The names that a photo was given under, and where each file then was."""
+        with self._open() as store:
+            rows = store.execute("SELECT name, source FROM files WHERE photo_id = ? ORDER BY id", (photo_id,))
+            return [(name, Path(os.fsdecode(source)) if source else None) for name, source in rows]
+
+    def fact(self, name: str) -> str | None:
+        with self._open() as store:
+            row = store.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return str(row[0]) if row else None
+
+    def set_fact(self, name: str, value: str) -> None:
+        with self._open(create=True) as store:
+            store.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+    def generation(self) -> int:
+        """It rises whenever a file, a result or the tower list changes."""
+        return int(self.fact("generation") or 0)
+
+    def towers(self) -> list[Place]:
+        return _PLACES.validate_json(self.fact("towers") or "[]")
+
+    def set_towers(self, towers: list[Place]) -> None:
+        with self._open(create=True) as store:
+            store.execute("INSERT OR REPLACE INTO facts VALUES ('towers', ?)", (_PLACES.dump_json(towers).decode(),))
+            _advance(store)
+
+    def decisions(self, after: int = 0) -> list[Decision]:
+        with self._open() as store:
+            rows = store.execute("SELECT id, decision FROM decisions WHERE id > ? ORDER BY id", (after,))
+            return [Decision.model_validate_json(text).model_copy(update={"id": id}) for id, text in rows]
+
+    def decide(self, decision: Decision, after: int | None = None) -> int | None:
+        """Add to the log, which is never changed. None, and nothing is added, if `after` is no longer its last."""
+        with self._open() as store:
+            added = store.execute(
+                "INSERT INTO decisions SELECT NULL, ? "
+                "WHERE ? IS NULL OR ? = (SELECT ifnull(max(id), 0) FROM decisions)",
+                (decision.model_dump_json(exclude={"id"}, exclude_defaults=True), after, after),
+            )
+            return added.lastrowid if added.rowcount else None
+
+    def id_anchors(self) -> list[IdAnchor]:
+        """Those with the better claim come first."""
+        with self._open() as store:
+            rows = store.execute("SELECT id, photo_id, box FROM defect_ids ORDER BY number")
+            return [IdAnchor(id, photo_id, tuple(json.loads(box))) for id, photo_id, box in rows]
+
+    def pin_ids(self, anchors: Collection[IdAnchor], overruling: bool = False) -> None:
+        number = "(SELECT ifnull(min(number), 0) - 1 FROM defect_ids)" if overruling else "NULL"
+        if anchors:
+            with self._open() as store:
+                rows = [(anchor.id, anchor.photo_id, json.dumps(anchor.box)) for anchor in anchors]
+                store.executemany(f"INSERT INTO defect_ids VALUES ({number}, ?, ?, ?)", rows)
+
+
+def _announce(store: sqlite3.Connection, entries: Iterable[Entry]) -> None:
+    """A file is known by its name and size until it is read, since cards come and go at one path and at several."""
+    unread = {
+        source for (source,) in store.execute("SELECT source FROM files WHERE photo_id IS NULL AND status = 'failed'")
+    }
+    for name, size, source in entries:
+        for mended in unread.intersection(map(os.fsencode, (source, *source.parents))) if unread else ():
+            store.execute("DELETE FROM files WHERE photo_id IS NULL AND status = 'failed' AND source = ?", (mended,))
+            unread.discard(mended)
+        store.execute(
+            "INSERT INTO files SELECT NULL, :name, :size, :source, NULL, 'skipped', :stopped WHERE NOT EXISTS "
+            "(SELECT 1 FROM files WHERE name = :name AND (size = :size OR size IS NULL))",
+            {"name": name, "size": size, "source": os.fsencode(source), "stopped": STOPPED},
+        )
+    _advance(store)
+
+
+def _record(store: sqlite3.Connection, setup_id: str, entry: Entry, outcome: PhotoResult | str) -> None:
+    photo_id, status, reason = (outcome, None, None) if isinstance(outcome, str) else (outcome.photo_id, None, None)
+    if isinstance(outcome, PhotoResult) and (outcome.status == "failed" or not photo_id):
+        status, reason = outcome.status, outcome.reason
+    else:
+        if isinstance(outcome, PhotoResult):
+            row = photo_id, setup_id, outcome.preview, outcome.model_dump_json()
+            store.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", row)
+        store.execute("INSERT OR REPLACE INTO photos VALUES (?, ?)", (photo_id, setup_id))
+    file = {"name": entry.name, "size": entry.size, "source": os.fsencode(entry.source), "photo_id": photo_id}
+    # Its own row, under this name or another, and the one that stood in for it before it was read.
+    own = "(name = :name AND (size = :size OR size IS NULL) AND (photo_id IS NULL OR photo_id = :photo_id))"
+    rows = store.execute(f"SELECT id FROM files WHERE {own} OR (photo_id = :photo_id AND source = :source)", file)
+    ids = sorted(id for (id,) in rows)
+    store.executemany("DELETE FROM files WHERE id = ?", [(id,) for id in ids])
+    store.execute(
+        "INSERT INTO files VALUES (:id, :name, :size, :source, :photo_id, :status, :reason)",
+        file | {"id": ids[0] if ids else None, "status": status, "reason": reason},
+    )
+    _advance(store)
+
+
+def _advance(store: sqlite3.Connection) -> None:
+    store.execute("UPDATE facts SET value = value + 1 WHERE name = 'generation'")

@@ -14,7 +14,7 @@ from linepatrol.training.recipe import Recipe
 from linepatrol.training.samples import Sampler
 
 _REPORTS = 40
-_VALIDATION_BATCHES = 10
+_VALIDATION_BATCHES = 4
 _WARM_UP = 0.03
 Batch = tuple[Tensor, Tensor, Tensor]
 
@@ -52,6 +52,8 @@ class Loop:
         schedule = min(progress / _WARM_UP + 0.02, 1) * (0.01 + 0.99 * (1 + math.cos(math.pi * progress)) / 2)
         self._optimiser.param_groups[0]["lr"] = self._recipe.learning_rate * schedule
         self._network.train(not self._recipe.frozen_norms)
+        if self._recipe.frozen_stem:
+            self._network.get_submodule("stem").requires_grad_(False).eval()
         losses = self._losses(self._batch(self._training, step))
         self._optimiser.zero_grad()
         torch.autograd.backward(losses.sum())

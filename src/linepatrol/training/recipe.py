@@ -27,6 +27,8 @@ class Recipe(BaseModel):
     shares: dict[str, float]
     loss_weights: dict[str, float]
     """An output that is not named weighs 1."""
+    frozen_stem: bool = False
+    """Keep the encoder's first convolution as it is. On a CPU, training it takes over a quarter of each step."""
     frozen_norms: bool = False
     """Keep the starting weights' batch statistics, which came from far more pictures."""
     keep: float = Field(0, ge=0, lt=1)
@@ -37,9 +39,11 @@ class Recipe(BaseModel):
         return DESIGNS[self.stage](tuple(self.thresholds))
 
     @model_validator(mode="after")
-    def _weighs_known_outputs(self) -> Self:
+    def _fits_its_stage(self) -> Self:
         if set(self.loss_weights) - set(self.design.outputs):
             raise ValueError(f"loss_weights may name only {', '.join(self.design.outputs)}")
+        if self.frozen_stem and self.stage == "reader":
+            raise ValueError("the reader has no encoder, so frozen_stem cannot be set")
         return self
 
 

@@ -18,7 +18,8 @@ def checked_kinds(
     """The kinds that the labels are taken to be complete for."""
     counts = Counter(label.kind for photo in photos for label in photo.boxes)
     known = {*KNOWN, *(kind for stage in pack.manifest.stages.values() for kind in stage.thresholds)}
-    if not counts and not absent:
+    told = {kind for photo in photos for kind in photo.checked or ()}
+    if not counts and not absent and not told:
         raise DatasetError("no photo has a label. If they are all free of some defect, name it with --absent")
     for kind in sorted(counts.keys() - known - set(new)):
         example, guess = next(photo for photo in photos if photo.boxes_of(kind)), get_close_matches(kind, known, 1, 0.5)
@@ -40,4 +41,4 @@ def checked_kinds(
         raise DatasetError(
             "a box does not say where a conductor runs; outline them, or leave them out (--kind conductor=)"
         )
-    return sorted({*counts, *absent})
+    return sorted({*counts, *absent, *told})

@@ -1,0 +1,69 @@
+"""The rule table that gives a defect its severity, its action and its due date."""
+
+import tomllib
+from collections.abc import Mapping
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, Self, get_args
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from linepatrol.errors import UsageError
+from linepatrol.results import Record
+from linepatrol.survey.decisions import Severity
+
+DEFAULT_RULES = Path(__file__).with_name("severity.toml")
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+Figure = Literal["adjoining", "on_string", "string_share", "strands", "width_share", "length_widths"]
+
+
+class Ruling(NamedTuple):
+    severity: Severity
+    rule: str
+    action: str
+    due: date
+
+
+class Rule(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    kinds: list[str]
+    at_least: dict[Figure, float] = {}
+    severity: Severity
+    action: str = ""
+
+
+_NO_RULE = Rule(name="No rule fits", kinds=[], severity="high", action="Have an engineer assess it")
+
+
+class Rules(Record):
+    model_config = ConfigDict(extra="forbid")
+
+    due_days: Annotated[dict[Severity, Annotated[int, Field(ge=0, le=36_500)]], Field(min_length=len(SEVERITIES))]
+    rule: list[Rule] = []
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        try:
+            return cls.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = " ".join(
+                str(part + 1 if isinstance(part, int) else part) for part in first["loc"] if part != "[key]"
+            )
+            raise UsageError(f"{file}: {where}: {first['msg']}") from error
+        except ValueError as error:
+            raise UsageError(f"{file}: not a TOML file in UTF-8 ({error})") from error
+
+    def ruling(self, kind: str, figures: Mapping[Figure, float], seen: date, severity: Severity | None) -> Ruling:
+        """`severity` is a reviewer's, which overrules the table's."""
+        fitting = (
+            rule
+            for rule in self.rule
+            if kind in rule.kinds and all(figures.get(name, -1) >= least for name, least in rule.at_least.items())
+        )
+        rule = next(fitting, _NO_RULE)
+        name = f"Set by the reviewer; the rule '{rule.name}' gives {rule.severity}" if severity else rule.name
+        severity = severity or rule.severity
+        return Ruling(severity, name, rule.action, seen + timedelta(days=self.due_days[severity]))

@@ -1,0 +1,92 @@
+import json
+import zipfile
+
+import openpyxl
+import pytest
+
+from linepatrol import LinepatrolError, read_towers
+
+POINT = "<Placemark><name>{}</name><Point><coordinates>\n {},{},0 </coordinates></Point></Placemark>"
+KML = (
+    '<kml xmlns="http://www.opengis.net/kml/2.2"><Document><Folder><name>Süd</name>'
+    f"{POINT.format(14, -48.75, 55.5)}"
+    "<Placemark><LineString><coordinates>1,2 3,4</coordinates></LineString></Placemark>"
+    f"</Folder><Folder><name>Nord</name>{POINT.format(14, -48.0, 55.0)}</Folder></Document></kml>"
+)
+FEATURES = [
+    {
+        "geometry": {"type": "Point", "coordinates": [-48.75, 55.5, 9]},
+        "properties": {"OBJECTID": 1, "STRUCTURE_NO": 14, "LINE_NAME": "Süd", "X": 5e5},
+    },
+    {"geometry": {"type": "LineString", "coordinates": [[1, 2], [3, 4]]}, "properties": {}},
+]
+
+
+def first(file, **options):
+    tower = read_towers(file, **options)[0]
+    return tower.name, tower.line, tower.position.latitude, tower.position.longitude
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "id,name,line,lat,lon\n9001,14,Süd,55.5,-48.75"),
+        ("a.CSV", "\ufeffAsset export;;;\r\n\r\nLeitung;Mast Nr.;Länge;Breite\r\nSüd; 14 ;-48,75;55,5\r\n;;;\r\n"),
+        (
+            "a.txt",
+            "Tower\tLine Name\tLatitude (deg)\tLongitude (deg)\n14\tSüd\t55°30'00\"N\t48° 45′ W\n"
+            "14\tSüd\t55.5\t-48.75\n",
+        ),
+        ("a.csv", "X,Y,Номер опоры,Линия\n-48.75,55.5,14,Süd\n"),
+        ("a.geojson", json.dumps({"type": "FeatureCollection", "features": FEATURES})),
+        ("a.kml", KML),
+    ],
+)
+def test_lists_as_people_save_them(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert first(tmp_path / name) == ("14", "Süd", 55.5, -48.75)
+
+
+def test_a_workbook_with_a_sheet_for_each_line_and_a_kmz(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    for row in (["Towers"], ["Tower No", "Lat", "Long"], [14.0, 55.5, "-48.75"]):
+        (book["Süd"] if "Süd" in book else book.create_sheet("Süd")).append(row)
+    book.save(tmp_path / "a.xlsx")
+    with zipfile.ZipFile(tmp_path / "a.kmz", "w") as archive:
+        archive.writestr("files/doc.kml", KML)
+    assert first(tmp_path / "a.xlsx") == first(tmp_path / "a.kmz") == ("14", "Süd", 55.5, -48.75)
+
+
+def test_any_column_can_be_named(tmp_path):
+    (file := tmp_path / "a.csv").write_text("a,b,c,d\n55.5,-48.75,14,S\n")
+    assert first(file, columns={"latitude": "a", "longitude": "B", "name": "c", "line": "d"}) == (
+        "14",
+        "S",
+        55.5,
+        -48.75,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b"", "no column for the latitude"),
+        ("a.csv", b"name,lat,lon\n", "holds no tower"),
+        ("a.csv", b"what,lat,lon\n1,5,5", "--tower-column name=COLUMN"),
+        ("a.csv", b"name,x,y\n1,512000,6190000", "row 2, tower 1.*WGS 84"),
+        ("a.csv", b"name,lat,lon\n1,5,5\n2,,", "row 3"),
+        ("a.csv", b"name,lat,lon\n1,48.7E,55.8N", "in that order"),
+        ("a.csv", b"name,lat,lon\n1,5,5\n1,6,6", "row 2 and row 3"),
+        ("a.csv", b"name,lat,lon\n1,55,5,48,7", "more cells"),
+        ("a.csv", "name,lat,lon\nSüd,5,5".encode("cp1252"), "CSV UTF-8"),
+        ("a.xlsx", b"no zip", "not a XLSX"),
+        ("a.kml", b"<kml>", "not a KML"),
+        ("a.geojson", b"[1]", "not a GEOJSON"),
+        ("a.xls", b"", "CSV, XLSX"),
+    ],
+)
+def test_a_bad_list_is_refused_with_the_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(LinepatrolError, match=message):
+        read_towers(tmp_path / name)
