@@ -2,7 +2,7 @@ PYTHON ?= python3
 SHARED ?= ../shared
 BIN := .venv/bin
 
-.PHONY: install demo test lint accuracy speed fine-tuning models
+.PHONY: install demo test lint accuracy merging speed large-survey fine-tuning models
 
 install: .venv/.base
 
@@ -21,6 +21,12 @@ lint: .venv/.dev
 accuracy: .venv/.base
 	$(BIN)/python benchmarks/accuracy.py --shared $(SHARED)
 	$(BIN)/python benchmarks/zoom.py --shared $(SHARED)
+
+merging: .venv/.base
+	$(BIN)/python benchmarks/merging.py --shared $(SHARED)
+
+large-survey: .venv/.dev
+	$(BIN)/python benchmarks/large_survey.py
 
 fine-tuning: .venv/.dev
 	$(BIN)/python benchmarks/fine_tuning.py --shared $(SHARED)

@@ -13,7 +13,7 @@ from linepatrol.datasets import load_dataset, write_dataset
 from linepatrol.runtime import Pack
 
 # Stage: (view, pictures, steps). These are far shorter runs than the shipped weights had.
-BASE = {"finder": ("tiles", 4000, 1600), "reader": ("close", 8000, 2500), "shells": ("shells", 1500, 1000)}
+BASE = {"finder": ("tiles", 2000, 800), "reader": ("close", 3000, 1200), "shells": ("shells", 600, 500)}
 PHOTOS = 50
 
 

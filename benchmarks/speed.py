@@ -3,18 +3,21 @@
 import argparse
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
 
 import simplejpeg
 
 from linepatrol.runs import default_threads
 from linepatrol.survey import Survey
+from linepatrol.survey.folder import STORE
 
 
 def make_card(source: Path, folder: Path, count: int) -> None:
@@ -25,6 +28,15 @@ def make_card(source: Path, folder: Path, count: int) -> None:
         (folder / f"{index:05}.jpg").write_bytes(originals[index % len(originals)].read_bytes() + b"%08d" % index)
 
 
+def stored(out: Path) -> int:
+    with (
+        suppress(sqlite3.OperationalError),
+        closing(sqlite3.connect(f"{(out / STORE).as_uri()}?mode=ro", uri=True)) as store,
+    ):
+        return store.execute("SELECT count(*) FROM photos").fetchone()[0]
+    return 0
+
+
 def run_linepatrol(card: Path, out: Path, count: int) -> dict[str, float]:
     """Watches the command from outside. The rate runs from a twentieth of the way in to the exit, report included."""
     shutil.rmtree(out, ignore_errors=True)
@@ -33,11 +45,10 @@ def run_linepatrol(card: Path, out: Path, count: int) -> dict[str, float]:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
 
     def wait_for(lines: int) -> tuple[float, int]:
-        results = out / "results.jsonl"
-        while (done := results.read_bytes().count(b"\n") if results.exists() else 0) < lines:
+        while (done := stored(out)) < lines:
             if process.poll() is not None:
                 sys.exit("linepatrol ended early")
-            time.sleep(0.005)
+            time.sleep(0.02)
         return time.perf_counter(), done
 
     (first, _), (warm, done) = wait_for(1), wait_for(count // 20)

@@ -13,6 +13,7 @@ INSERT INTO "facts" VALUES('towers','[{"name":"12","line":"Demo line","kind":"to
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL, size INTEGER, source BLOB, photo_id TEXT, status TEXT, reason TEXT);
 INSERT INTO "files" VALUES(1,'RENDERED_0001.JPG',741435,X'636172642F52454E44455245445F303030312E4A5047','d9b74fc43dce',NULL,NULL);
+CREATE TABLE layouts (key TEXT PRIMARY KEY, matches TEXT NOT NULL);
 CREATE TABLE photos (photo_id TEXT PRIMARY KEY, setup TEXT NOT NULL REFERENCES setups);
 INSERT INTO "photos" VALUES('d9b74fc43dce','c6e4dd5d');
 CREATE TABLE results (

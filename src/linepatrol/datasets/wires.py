@@ -72,7 +72,8 @@ def _long_lines(starts: Array, ends: Array, least_px: float) -> list[Band]:
         ):
             edges.append((middle + way * along.min(), middle + way * along.max()))
             free &= ~own
-    lines, kept = _paired(*np.reshape(edges, (-1, 2)).T, _MAX_LONG_WIDTH_PX), list[Band]()
+    starts, ends = np.reshape(edges, (-1, 2)).T
+    lines, kept = _paired(starts, ends, _MAX_LONG_WIDTH_PX), list[Band]()
     for line in sorted(lines, key=lambda line: -line.length_px):
         apart = (np.abs(other.locate(line.axis_xy)[1]).mean() > other.radius_px + line.radius_px for other in kept)
         kept += [line] if line.length_px > least_px and all(apart) else []

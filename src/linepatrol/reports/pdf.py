@@ -5,9 +5,11 @@ from functools import cache
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 from xml.sax.saxutils import escape
 
 from reportlab import rl_config
+from reportlab.lib.colors import HexColor
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
@@ -25,10 +27,10 @@ from linepatrol.survey.coverage import NOT_CHECKED
 
 _MARGIN = 16 * mm
 _WIDTH = A4[0] - 2 * _MARGIN - 12
-_LINE, _SOFT = "#c9d0d8", "#566371"
+_LINE, _SOFT = HexColor("#c9d0d8"), HexColor("#566371")
 _BODY = ParagraphStyle("body", fontName="Roboto-Regular", fontSize=9, leading=12, spaceAfter=3)
 _SMALL = ParagraphStyle("small", _BODY, fontSize=7.5, leading=9.5, textColor=_SOFT, spaceAfter=0)
-_CAUTION = ParagraphStyle("caution", _BODY, backColor="#fff3cd", borderPadding=3, spaceBefore=5, spaceAfter=7)
+_CAUTION = ParagraphStyle("caution", _BODY, backColor=HexColor("#fff3cd"), borderPadding=3, spaceBefore=5, spaceAfter=7)
 _STRONG = ParagraphStyle("strong", _BODY, fontName="Roboto-Bold", fontSize=10.5, leading=14)
 _HEADING = ParagraphStyle("heading", _STRONG, fontSize=13, leading=17, spaceBefore=12, spaceAfter=4)
 _TITLE = ParagraphStyle("title", _STRONG, fontSize=21, leading=26)
@@ -60,7 +62,7 @@ def write_pdf(assessment: Assessment, file: Path) -> None:
         canvas.drawString(_MARGIN + 6, 9 * mm, f"Inspection report · {words.flown(assessment)} · linepatrol")
         canvas.drawRightString(A4[0] - _MARGIN - 6, 9 * mm, f"Page {canvas.getPageNumber()}")
 
-    margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)
+    margins: dict[str, Any] = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)
     document = SimpleDocTemplate(
         str(file), pagesize=A4, title="Inspection report", author="", invariant=True, **margins
     )
@@ -74,8 +76,8 @@ def _summary(assessment: Assessment) -> list[Flowable]:
     counts = [
         [one.capitalize(), *words.by_severity(with_verdict(assessment, one)).values()]
         for one in ("confirmed", "unreviewed")
-    ]  # type: ignore[arg-type]
-    closed = (f"{len(with_verdict(assessment, one)):,} {one}" for one in ("rejected", "repaired"))  # type: ignore[arg-type]
+    ]
+    closed = (f"{len(with_verdict(assessment, one)):,} {one}" for one in ("rejected", "repaired"))
     story = [
         _text("Inspection report", _TITLE),
         _text(f"{words.flown(assessment)} · {words.counted(towers, 'tower')} · {photos} · models: {models}"),
@@ -130,7 +132,7 @@ def _card(assessment: Assessment, defect: Defect) -> Flowable:
             (where and where.picture, _WIDTH - 62 * mm, where and f"The ring marks the place in {where.photo}"),
         )
     ]
-    style = [
+    style: list[Any] = [
         ("VALIGN", (0, 0), (-1, -1), "TOP"),
         ("LEFTPADDING", (0, 0), (-1, -1), 0),
         ("LINEBELOW", (0, 0), (-1, -1), 0.5, _LINE),
@@ -157,7 +159,7 @@ def _sites(title: str, sites: Sequence[Site], column: str, otherwise: str) -> li
 def _table(
     rows: Sequence[Sequence[object]], shares: Sequence[float], heights: list[float | None] | None = None
 ) -> Table:
-    style = [
+    style: list[Any] = [
         ("VALIGN", (0, 0), (-1, -1), "TOP"),
         ("LINEBELOW", (0, 0), (-1, -1), 0.5, _LINE),
         ("BACKGROUND", (0, 0), (-1, 0), "#e9edf2"),

@@ -21,6 +21,10 @@ def kind_in_words(kind: str) -> str:
     return kind.replace("_", " ")
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def reasons(counter: Counter[str]) -> str:
     return ", ".join(f"{reason} ({number:,})" for reason, number in counter.most_common())
 

@@ -71,7 +71,7 @@ def decision_for(
         if min(x1 - x0, y1 - y0) < _LEAST_BOX_PX or not request.changes.kind:
             raise UsageError("a drawn defect needs a kind, and a box within the photo")
         mark = Mark(
-            photo_id=request.photo_id,
+            photo_id=photo.photo_id or "",
             finding=with_crop(Finding(kind=request.changes.kind, box=box, confidence=1), photo),
         )
         return decision.model_copy(

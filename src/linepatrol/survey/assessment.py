@@ -1,8 +1,11 @@
 """From a store to what is known of the line: places, defects and coverage."""
 
+import hashlib
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 from itertools import permutations
 from pathlib import Path
 
@@ -40,12 +43,7 @@ class Flight:
         self.placer = Placer([file for file in self.files if file.status == "inspected"], self.listed, moves)
         self.photos = self.placer.photos
         self.shots, self.strings = shots(self.photos.values()), strings_by_place(self.photos.values())
-        self._layouts: dict[object, dict[StringKey, Match]] = {}
-        self.matches: dict[StringKey, Match] = {}
-        for place, own in self.strings.items():
-            key = place, tuple((placed.photo.photo_id, self.setup_of(placed).id, *indices) for placed, indices in own)
-            self._layouts[key] = (earlier and earlier._layouts.get(key)) or identify(place, own)[0]
-            self.matches |= self._layouts[key]
+        self.matches = self._matches(survey)
         self.coverage = coverage_of(list(self.photos.values()), self.listed, self.matches, self.shots)
         self.sightings = {
             photo_id: [self._sighting(placed, finding) for finding in placed.photo.findings]
@@ -83,6 +81,16 @@ class Flight:
             matches = [self.matches.get((placed.photo.photo_id or "", index)) for index in indices]
             pairs.update(permutations([match.sure for match in matches if match and match.sure is not None], 2))
         return pairs
+
+    def _matches(self, survey: Survey) -> dict[StringKey, Match]:
+        stored, layouts, release = survey.layouts(), {}, version("linepatrol")
+        for place, own in self.strings.items():
+            seen = [(placed.photo.photo_id, self.setup_of(placed).id, indices) for placed, indices in own]
+            key = hashlib.sha256(repr((release, place, seen)).encode()).hexdigest()
+            layouts[key] = stored.get(key) or json.dumps(list(identify(place, own)[0].items()))
+        if layouts != stored:
+            survey.keep_layouts(layouts)
+        return {(id, index): Match(*match) for text in layouts.values() for (id, index), match in json.loads(text)}
 
     def _sighting(self, placed: Placed, finding: Finding) -> Sighting:
         diameter_mm = self.setup_of(placed).settings.conductor_diameter_mm

@@ -32,7 +32,7 @@ _LANDMARK_M = 0.3  # A deviation that no number of photos takes away, since some
 _LEAST_APART_M = 1.8
 # Odds, where a string's discs number otherwise than before, where it shows damage again, and where it does not.
 _OTHER_COUNT, _DAMAGED_AGAIN, _DAMAGED_ONCE = math.log(0.2), math.log(3), math.log(0.4)
-_MAX_LANDMARKS, _MAX_LOOKS = 64, 6
+_MAX_LANDMARKS, _MAX_LOOKS, _EARLY = 64, 6, 30
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ def lay_out(views: Sequence[View]) -> list[list[Match]]:
     """A number for each string of each view. Strings that share a sure number are one."""
     layout, matches = _Layout(), [[Match(None, None)] * len(view.points_m) for view in views]
     order = sorted(range(len(views)), key=lambda index: -len(views[index].points_m))
-    # The second time round, each is taken out and fitted to all the others.
-    for index in order + order[::-1] * (len(views) > 2):
+    # Those that came early are then taken out, one by one, and fitted to all the others.
+    for index in order + order[:_EARLY][::-1] * (len(views) > 2):
         matches[index] = layout.refit(index, views[index], matches[index])
     clear = layout.clear_of_others()
     return [

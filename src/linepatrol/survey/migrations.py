@@ -20,6 +20,7 @@ CREATE INDEX files_by_name ON files (name);
 CREATE INDEX files_by_photo ON files (photo_id);
 CREATE TABLE decisions (id INTEGER PRIMARY KEY AUTOINCREMENT, decision TEXT NOT NULL);
 CREATE TABLE defect_ids (number INTEGER PRIMARY KEY, id TEXT NOT NULL, photo_id TEXT NOT NULL, box TEXT NOT NULL);
+CREATE TABLE layouts (key TEXT PRIMARY KEY, matches TEXT NOT NULL);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL);
 INSERT INTO facts VALUES ('generation', 0)
 """

@@ -172,6 +172,16 @@ class Survey:
             )
             return added.lastrowid if added.rowcount else None
 
+    def layouts(self) -> dict[str, str]:
+        """A cache, of the slowest thing that is worked out from the results."""
+        with self._open() as store:
+            return dict(store.execute("SELECT key, matches FROM layouts"))
+
+    def keep_layouts(self, layouts: dict[str, str]) -> None:
+        with self._open() as store:
+            store.execute("DELETE FROM layouts")
+            store.executemany("INSERT INTO layouts VALUES (?, ?)", layouts.items())
+
     def id_anchors(self) -> list[IdAnchor]:
         """Those with the better claim come first."""
         with self._open() as store:

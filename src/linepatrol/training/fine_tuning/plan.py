@@ -14,7 +14,7 @@ from linepatrol.runtime import SHIPPED_PACK, Pack
 from linepatrol.training.recipe import Recipe, load_recipe
 from linepatrol.training.train import Start
 
-_SECONDS = 540  # With many stages each gets fewer steps, so that the whole run keeps within a quarter of an hour.
+_SECONDS = 450  # With many stages each gets fewer steps, so that the whole run keeps within a quarter of an hour.
 _NEW_THRESHOLD = 0.4
 _OBJECT_PX = 48  # The size at which a detector does best.
 DETECTORS = ("shells", "conductors", "objects")
