@@ -26,6 +26,7 @@ _SURELY_WIDE_PX = 4 * MIN_WIDTH_PX
 _LEAST_LIKENESS = 0.5
 _LEAST_SHARE = 0.7  # Of the threshold, that the finder alone must reach.
 _WHOLLY = 0.95
+_FAINTEST = 0.08  # Sound conductors have such peaks every few widths, and each would cost a run of the segmenter.
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ class ConductorExaminer:
     def _findings(self, frame: Frame, band: Band, reading: Reading, index: int) -> list[Finding]:
         least = {kind: self.thresholds[kind] for kind in self.detector.kinds}
         # The relaxed threshold. With a mask that is certain, a candidate from here up is reported.
-        relaxed = {kind: value**2 if kind == SURFACE_DAMAGE else value for kind, value in least.items()}
+        relaxed = {
+            kind: max(value**2, _FAINTEST) if kind == SURFACE_DAMAGE else value for kind, value in least.items()
+        }
         findings = []
         for damage in reading.scan.damage(relaxed):
             column = int(np.clip(damage.middle_xy[0] / damage_maps.STRIDE, 0, len(reading.own) - 1))

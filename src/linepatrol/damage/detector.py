@@ -14,7 +14,7 @@ from linepatrol.runtime import Model
 WIDTH_STEP = 4 * maps.SIZE_STEP  # OpenVINO takes five times as long on a width that it has not met yet.
 _PIECE_PX, _OVERLAP_PX = 1024, 128  # Half the overlap is as far as the network looks for context.
 _WORTH_A_SECOND_LOOK = 0.3
-_MAX_CANDIDATES = 200
+_MAX_CANDIDATES = 60
 _SAME_DAMAGE = 0.55  # Of the smaller box, lying in the larger.
 
 

@@ -48,7 +48,10 @@ def write_pdf(assessment: Assessment, file: Path) -> None:
         defects = with_verdict(assessment, verdict)  # type: ignore[arg-type]
         story += [CondPageBreak((105 if defects else 25) * mm), _text(title, _HEADING)]
         story += [_text(note)] if not defects else [_text(words.FROM_A_MODEL)] * (verdict == "unreviewed")
-        story += [_card(assessment, defect) for defect in defects]
+        shown = [defect for defect in defects if verdict == "confirmed" or defect in assessment.foremost]
+        if len(shown) < len(defects):
+            story.append(_text(f"The gravest {len(shown)} are shown here. The summary lists all {len(defects):,}."))
+        story += [_card(assessment, defect) for defect in shown]
     story += _sites("Fly again", assessment.refly, "Fly again because", "No place needs it, as far as the photos tell.")
     story += _sites("Coverage", sorted(assessment.sites, key=lambda site: site.place.order), "Coverage", "Nothing.")
     if failed := assessment.flight.totals.failed:

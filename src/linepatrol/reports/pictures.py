@@ -28,6 +28,9 @@ def crop_of(assessment: Assessment, defect: Defect) -> str | None:
 
 
 def marked_overview(assessment: Assessment, defect: Defect) -> Where | None:
+    """None for unreviewed defects far down a long list, which would cost minutes and hundreds of megabytes."""
+    if defect.verdict != "confirmed" and defect not in assessment.foremost:
+        return None
     folder = assessment.survey.folder
     views = [
         (placed, point, preview)

@@ -1,10 +1,12 @@
 """From a store to what is known of the line: places, defects and coverage."""
 
 import hashlib
+import heapq
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib.metadata import version
 from itertools import permutations
 from pathlib import Path
@@ -27,6 +29,8 @@ from linepatrol.survey.severity import DEFAULT_RULES, Rules
 from linepatrol.survey.sightings import Sighting
 from linepatrol.survey.store import Setup, Survey
 from linepatrol.survey.totals import Totals
+
+FOREMOST = 200
 
 
 class Flight:
@@ -126,6 +130,12 @@ class Assessment:
     @property
     def defects(self) -> list[Defect]:
         return [defect for site in self.sites for defect in site.defects]
+
+    @cached_property
+    def foremost(self) -> set[Defect]:
+        """The gravest and surest of the unreviewed defects."""
+        waiting = (defect for defect in self.defects if defect.verdict == "unreviewed")
+        return set(heapq.nsmallest(FOREMOST, waiting, key=lambda defect: defect.order))
 
     @property
     def refly(self) -> list[Site]:
