@@ -18,6 +18,7 @@ FLASHOVER = "flashover"
 CONDUCTOR = "conductor"
 BROKEN_STRAND = "broken_strand"
 SURFACE_DAMAGE = "surface_damage"
+DEFECT_KINDS = (MISSING_DISC, BROKEN_SHELL, FLASHOVER, BROKEN_STRAND, SURFACE_DAMAGE)
 STOPPED = "the run was stopped before this file"
 
 

@@ -52,7 +52,7 @@ def test_ids_rejections_and_phases_carry_over_once(cli, flights):
     old, new, gap_of = flights()
     judge(old, gap_of, FALSE, verdict="rejected")
     judge(old, gap_of, GROWN, verdict="rejected")
-    judge(old, gap_of, KEPT, verdict="confirmed", phase="L3")
+    judge(old, gap_of, KEPT, verdict="confirmed", phase="L3", severity="critical")
     for _ in range(2):
         run = cli("compare", old.folder, new.folder)
         assert run.exit_code == 0 and "Still rejected: 1" in run.output and len(new.decisions()) == 2
@@ -62,6 +62,7 @@ def test_ids_rejections_and_phases_carry_over_once(cli, flights):
     assert after[KEPT].entered.phase == "L3" and before[KEPT].id in (
         new.folder / "work-orders-unreviewed.csv"
     ).read_text("utf-8")
+    assert after[KEPT].ruling == before[KEPT].ruling
     assert "give the older first" in cli("compare", new.folder, old.folder).output
 
 

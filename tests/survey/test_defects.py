@@ -2,9 +2,9 @@ from datetime import date
 
 import pytest
 
-from linepatrol import LinepatrolError, Survey, assess
+from linepatrol import Finding, LinepatrolError, Survey, assess
 from linepatrol.render.simulation import Errors, Gap, SimulatedFlight
-from linepatrol.survey.decisions import Changes, Decision
+from linepatrol.survey.decisions import Changes, Decision, Mark
 
 
 def gaps(defect, flight):
@@ -75,6 +75,20 @@ def test_ids_and_decisions_outlast_a_second_card_and_other_models(simulated, tmp
     assert any(one.verdict == "unreviewed" for one in rejected.suggested)
 
 
+@pytest.mark.parametrize(("kind", "severities"), [("missing_disc", ["high", "high"]), ("broken_shell", ["medium"] * 2)])
+def test_what_is_drawn_half_over_a_finding_is_another_defect(out, kind, severities):
+    found = next(one for one in assess(Survey(out)).defects if one.ruling.rule == "One disc missing")
+    (x0, y0, x1, y1), changes = found.best.finding.box, Changes(kind=kind, verdict="confirmed")
+    mark = Mark(photo_id=found.best.photo_id, finding=Finding(kind=kind, box=(x0, y0, (x0 + x1) / 2, y1), confidence=1))
+    Survey(out).decide(Decision(by="QA", action="draw", marks=[mark], changes=changes))
+    old, drawn = (
+        next(one for one in assess(Survey(out)).defects if pick(one))
+        for pick in (lambda one: one.id == found.id, lambda one: one.decisions)
+    )
+    assert (old.verdict, old.kind, drawn.kind) == ("unreviewed", "missing_disc", kind)
+    assert [old.ruling.severity, drawn.ruling.severity] == severities
+
+
 def test_the_rule_table_can_be_edited_and_a_count_runs_it_again(out):
     survey, rules = Survey(out), out / "severity.toml"
     defect = next(one for one in assess(survey).defects if one.ruling.rule == "One disc missing")
@@ -93,6 +107,9 @@ def test_the_rule_table_can_be_edited_and_a_count_runs_it_again(out):
         decide(survey, defect, **changes)
         assert ruling().severity == severity
     assert ruling().rule == "No rule fits"
-    rules.write_text(rules.read_text().replace("{ on_string", "{ on_strng"))
+    rules.write_text((text := rules.read_text()).replace('["flashover"]', '["Flashovers"]'))
+    with pytest.raises(LinepatrolError, match="is it 'flashover'"):
+        ruling()
+    rules.write_text(text.replace("{ on_string", "{ on_strng"))
     with pytest.raises(LinepatrolError, match="rule 3 at_least on_strng"):
         ruling()

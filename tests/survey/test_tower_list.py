@@ -50,12 +50,21 @@ def test_lists_as_people_save_them(tmp_path, name, text):
 def test_a_workbook_with_a_sheet_for_each_line_and_a_kmz(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Notes"])
-    for row in (["Towers"], ["Tower No", "Lat", "Long"], [14.0, 55.5, "-48.75"]):
-        (book["Süd"] if "Süd" in book else book.create_sheet("Süd")).append(row)
+    for sheet in map(book.create_sheet, ("Süd", "Nord")):
+        for row in (["Towers"], ["Tower No", "Lat", "Long"], [14.0, 55.5, "-48.75"]):
+            sheet.append(row)
     book.save(tmp_path / "a.xlsx")
     with zipfile.ZipFile(tmp_path / "a.kmz", "w") as archive:
         archive.writestr("files/doc.kml", KML)
     assert first(tmp_path / "a.xlsx") == first(tmp_path / "a.kmz") == ("14", "Süd", 55.5, -48.75)
+
+
+@pytest.mark.parametrize("columns", ["No.,Location No", "Structure,Tower ID", "Name,Tower ID"])
+def test_the_tower_s_own_number_is_preferred_and_a_line_runs_on_down_its_column(tmp_path, columns):
+    (file := tmp_path / "a.csv").write_text(
+        f"Line,{columns},Latitude (decimal degrees),Lon\nS,x,12/0,5,5\n,y,13/0,6,6\n"
+    )
+    assert [tower.title for tower in read_towers(file)] == ["Tower 12/0, S", "Tower 13/0, S"]
 
 
 def test_any_column_can_be_named(tmp_path):

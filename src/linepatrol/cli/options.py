@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from linepatrol.cli import console
+
 if TYPE_CHECKING:
     from linepatrol.survey import Place
 
@@ -67,7 +69,11 @@ def towers_of(file: Path | None, columns: list[str] | None) -> "list[Place] | No
 
     if columns and not file:
         raise typer.BadParameter("needs --towers", param_hint="--tower-column")
-    return read_towers(file, _pairs(columns, "--tower-column", "FIELD=COLUMN")) if file else None
+    if not file:
+        return None
+    towers = read_towers(file, _pairs(columns, "--tower-column", "FIELD=COLUMN"))
+    console.out.print(f"Tower list: {len(towers):,}, from '{towers[0].title}' to '{towers[-1].title}'")
+    return towers
 
 
 def _pairs(pairs: list[str] | None, option: str, form: str) -> dict[str, str]:

@@ -66,9 +66,7 @@ class ConductorExaminer:
     def _findings(self, frame: Frame, band: Band, reading: Reading, index: int) -> list[Finding]:
         least = {kind: self.thresholds[kind] for kind in self.detector.kinds}
         # The relaxed threshold. With a mask that is certain, a candidate from here up is reported.
-        relaxed = {
-            kind: max(value**2, _FAINTEST) if kind == SURFACE_DAMAGE else value for kind, value in least.items()
-        }
+        relaxed = {kind: max(value**2, _FAINTEST) if kind == SURFACE_DAMAGE else value for kind, value in least.items()}
         findings = []
         for damage in reading.scan.damage(relaxed):
             column = int(np.clip(damage.middle_xy[0] / damage_maps.STRIDE, 0, len(reading.own) - 1))

@@ -56,6 +56,7 @@ def order_row(defect: Defect) -> Row:
     """What the models cannot tell, and nobody has entered, is blank."""
     position, position_of = defect.position or (None, "")
     judged = [one for one in defect.decisions if one.changes.verdict][-1:] if defect.verdict != "unreviewed" else []
+    disc = words.which_disc(defect.best)
     cells: tuple[Cell, ...] = (
         defect.id,
         defect.ruling.severity,
@@ -65,7 +66,7 @@ def order_row(defect: Defect) -> Row:
         defect.entered.circuit or "",
         defect.entered.phase or "",
         words.what(defect),
-        words.which_disc(defect.best),
+        disc + f"; the reviewer counts {defect.count}" * bool(disc and defect.count != defect.best.finding.count),
         defect.best.finding.size.in_words() if defect.best.finding.size else "",
         defect.ruling.action,
         defect.ruling.rule,
@@ -78,7 +79,7 @@ def order_row(defect: Defect) -> Row:
         *_degrees(position),
         position_of,
         defect.best.spot.how,
-        defect.best.photo.path,
+        defect.best.placed.name,
     )
     return dict(zip(ORDER_COLUMNS, cells, strict=True))
 

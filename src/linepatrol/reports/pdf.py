@@ -54,6 +54,15 @@ def write_pdf(assessment: Assessment, file: Path) -> None:
         story += [_card(assessment, defect) for defect in shown]
     story += _sites("Fly again", assessment.refly, "Fly again because", "No place needs it, as far as the photos tell.")
     story += _sites("Coverage", sorted(assessment.sites, key=lambda site: site.place.order), "Coverage", "Nothing.")
+    if closed := [order_row(defect) for defect in assessment.defects if not defect.is_open]:
+        columns = ["Tower or span", "ID", "Defect", "Severity", "Status", "Reviewed by", "Note"]
+        story += [CondPageBreak(30 * mm), _text("Closed by a reviewer", _HEADING)]
+        story.append(
+            _table(
+                [columns, *([row[name] for name in columns] for row in closed)],
+                (0.14, 0.13, 0.16, 0.1, 0.11, 0.18, 0.18),
+            )
+        )
     if failed := assessment.flight.totals.failed:
         story += [CondPageBreak(30 * mm), _text("Files that could not be read", _HEADING)]
         story.append(_table([["File", "Cause"], *([one.path, one.reason] for one in failed)], (0.4, 0.6)))
@@ -83,6 +92,7 @@ def _summary(assessment: Assessment) -> list[Flowable]:
     closed = (f"{len(with_verdict(assessment, one)):,} {one}" for one in ("rejected", "repaired"))
     story = [
         _text("Inspection report", _TITLE),
+        _text(words.lines(assessment), _STRONG),
         _text(f"{words.flown(assessment)} · {words.counted(towers, 'tower')} · {photos} · models: {models}"),
         *(_text(caution, _CAUTION) for caution in words.cautions(assessment)),
         _text("Summary", _HEADING),
@@ -131,7 +141,7 @@ def _card(assessment: Assessment, defect: Defect) -> Flowable:
         if name
         else ""
         for name, width, caption in (
-            (crop, 56 * mm, defect.best.photo.path),
+            (crop, 56 * mm, defect.best.placed.name),
             (where and where.picture, _WIDTH - 62 * mm, where and f"The ring marks the place in {where.photo}"),
         )
     ]
@@ -168,7 +178,7 @@ def _table(
         ("BACKGROUND", (0, 0), (-1, 0), "#e9edf2"),
     ]
     cells = [[_text(cell) for cell in row] for row in rows]
-    return Table(cells, [share * _WIDTH for share in shares], heights, style, repeatRows=1)
+    return Table(cells, [share * _WIDTH for share in shares], heights, style, repeatRows=1, splitInRow=1)
 
 
 def _text(text: object, style: ParagraphStyle = _BODY) -> Paragraph:

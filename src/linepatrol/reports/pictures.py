@@ -51,7 +51,7 @@ def marked_overview(assessment: Assessment, defect: Defect) -> Where | None:
             label = min(max(x, 60), picture.width - 60), y - 52 if y > 70 else y + 52
             pen.text(label, defect.id, "white", ImageFont.load_default(22), "mm", stroke_width=3, stroke_fill="black")
             picture.save(draft, "JPEG", quality=80)
-    return Where(name, placed.photo.path or "")
+    return Where(name, placed.name)
 
 
 def _views(assessment: Assessment, defect: Defect) -> list[tuple[Placed, Point]]:

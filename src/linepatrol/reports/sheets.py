@@ -18,6 +18,9 @@ from linepatrol.survey.coverage import NOT_CHECKED
 
 _ROW_PX = 190
 _WIDE = {
+    "Circuit": 8,
+    "Phase": 8,
+    "Severity": 9,
     "Disc": 30,
     "Action": 24,
     "Rule": 24,
@@ -76,7 +79,7 @@ class _Writer:
         )
         sheet.write_string(1, 0, f"{words.checked_for(self._assessment)} {NOT_CHECKED}")
         for column, title in enumerate(columns):
-            sheet.set_column(column, column, _WIDE.get(title, 12))
+            sheet.set_column(column, column, _WIDE.get(title, 11))
             sheet.write_string(2, column, title, self._header)
             for number, row in enumerate(rows, 3):
                 cell = row.get(title)
@@ -101,6 +104,8 @@ class _Writer:
         at = ORDER_COLUMNS.index("Disc")
         columns = (*ORDER_COLUMNS[:at], "Close view", "Where on the tower", *ORDER_COLUMNS[at:])
         sheet = self.table(name, purpose, columns, list(map(order_row, defects)))
+        sheet.print_area(2, 0, 2 + len(defects), columns.index("Action"))  # More would print too small to read.
+        sheet.set_margins(0.3, 0.3, 0.4, 0.4)
         sheet.set_column_pixels(at, at, _ROW_PX)
         sheet.set_column_pixels(at + 1, at + 1, 16 * _ROW_PX // 9)
         for number, defect in enumerate(defects, 3):

@@ -20,7 +20,7 @@ class Pin(NamedTuple):
     title: str
     severity: str
     """Of its gravest open defect, or empty."""
-    state: str
+    lacking: bool
     span: bool
 
 
@@ -39,7 +39,7 @@ def pins(sites: Sequence[Site]) -> list[Pin]:
             site.place.name if site.place.source == "list" else site.place.name[0] + site.place.name.split()[-1],
             f"{site.place.title}: {words.counted(len(site.open_defects), 'open defect')}, {words.state(site.coverage)}",
             next((defect.ruling.severity for defect in site.open_defects), ""),
-            words.state(site.coverage),
+            words.is_lacking(site.coverage),
             site.place.kind == "span",
         )
         for (index, site, _), (x, y) in zip(placed, points, strict=True)

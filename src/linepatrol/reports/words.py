@@ -46,10 +46,10 @@ def which_disc(sighting: Sighting) -> str:
         f"discs {finding.disc} to {finding.disc + finding.count - 1}" if finding.count > 1 else f"disc {finding.disc}"
     )
     total = f" of {sighting.discs}" if sighting.discs and not string.cut_off else ""
-    row = ", in one row of a twin string" if len(string.rows) > 1 else ""
+    row = ", in the row of the twin that the close view marks" if len(string.rows) > 1 else ""
     doubt = "" if string.assessable else f"; the count may be off ({string.reason})"
     doubt += "; only the part in the photo is counted" * string.cut_off
-    return f"{discs}{total} from the {string.numbered_from} in {sighting.photo.path}{row}{doubt}"
+    return f"{discs}{total} from the {string.numbered_from} in {sighting.placed.name}{row}{doubt}"
 
 
 def assessed(coverage: Coverage) -> str:
@@ -67,10 +67,15 @@ def assessed(coverage: Coverage) -> str:
     return ". ".join(parts) or "Nothing was assessed"
 
 
+def is_lacking(coverage: Coverage) -> bool:
+    return state(coverage).startswith(("not", "partly"))
+
+
 def state(coverage: Coverage) -> str:
     if not coverage.strings_assessed and not coverage.conductors_assessed:
         return "not assessed"
-    return "partly assessed" if coverage.refly or coverage.strings_not_assessed else "assessed"
+    covered = "strings assessed" if coverage.strings else "conductors assessed"
+    return "partly assessed" if coverage.refly or coverage.strings_not_assessed else covered
 
 
 def all_settings(assessment: Assessment) -> list[Settings]:
@@ -114,6 +119,10 @@ def cautions(assessment: Assessment) -> list[str]:
     if any(file.rendered for file in flight.files):
         notes.append("This report includes rendered demo photos. They show no real line.")
     return list(dict.fromkeys(notes))
+
+
+def lines(assessment: Assessment) -> str:
+    return ", ".join(sorted({site.place.line for site in assessment.sites if site.coverage.photos} - {""}))
 
 
 def flown(assessment: Assessment) -> str:

@@ -8,15 +8,7 @@ from linepatrol.errors import UsageError
 from linepatrol.originals import Originals
 from linepatrol.reports import words
 from linepatrol.reports.tower_map import pins
-from linepatrol.results import (
-    BROKEN_SHELL,
-    BROKEN_STRAND,
-    FLASHOVER,
-    MISSING_DISC,
-    SURFACE_DAMAGE,
-    Finding,
-    PhotoResult,
-)
+from linepatrol.results import DEFECT_KINDS, Finding, PhotoResult
 from linepatrol.review import views
 from linepatrol.review.requests import Request, decision_for
 from linepatrol.review.views import View
@@ -69,8 +61,8 @@ class Desk:
 
     def overview(self) -> View:
         assessment = self.current()
-        kinds = [MISSING_DISC, BROKEN_SHELL, FLASHOVER, BROKEN_STRAND, SURFACE_DAMAGE]
-        kinds += [kind for settings in words.all_settings(assessment) for kind in settings.thresholds]
+        kinds = [*DEFECT_KINDS, *(kind for settings in words.all_settings(assessment) for kind in settings.thresholds)]
+        kinds += [defect.kind for defect in assessment.defects]
         places = {*assessment.flight.placer.towers, *(site.place for site in assessment.sites)}
         return {
             "name": self.survey.folder.resolve().name,
@@ -88,7 +80,7 @@ class Desk:
         return [
             {
                 "id": photo_id,
-                "path": placed.photo.path,
+                "path": placed.name,
                 "place": placed.subject.place.title,
                 "findings": len(placed.photo.findings),
                 "unassessed": sum(not string.assessable for string in placed.photo.strings),

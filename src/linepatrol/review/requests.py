@@ -11,6 +11,7 @@ from linepatrol.results import BoxXYXY, Finding, PhotoResult
 from linepatrol.review.views import in_words, revision
 from linepatrol.survey import Assessment, Defect, Place
 from linepatrol.survey.decisions import Changes, Decision, Mark
+from linepatrol.survey.sightings import alike
 
 _LEAST_BOX_PX = 4
 
@@ -94,17 +95,26 @@ def _as_shown(shown: Shown, assessment: Assessment) -> Defect:
 
 def _merged(first: Defect, second: Defect) -> Changes:
     """The merged defect is open if either was, so that merging hides nothing."""
-    if both := {one.photo.path for one in first.sightings} & {one.photo.path for one in second.sightings}:
-        raise UsageError(f"both show in {min(map(str, both))}, so they are two defects")
+    if both := {one.placed.name for one in first.sightings} & {one.placed.name for one in second.sightings}:
+        raise UsageError(f"both show in {min(both)}, so they are two defects")
+    if not alike(first.kind, second.kind):
+        raise UsageError("they are of different kinds; change the kind of one first")
+    if first.place != second.place and first.place.kind == second.place.kind:
+        raise UsageError(f"one is at {first.place.title} and one at {second.place.title}; move the photo first")
     verdicts = {first.verdict, second.verdict}
     verdict = next(one for one in ("confirmed", "unreviewed", "repaired", "rejected") if one in verdicts)
-    entered = [defect.entered.model_dump(exclude_none=True, exclude={"verdict", "note"}) for defect in (first, second)]
+    entered = [
+        one.entered.model_dump(exclude_none=True, exclude={"verdict", "note", "first_seen"}) for one in (first, second)
+    ]
     if clash := [
         name for name, value in entered[0].items() if value and entered[1].get(name) not in (None, "", 0, value)
     ]:
         raise UsageError(f"they have another {' and '.join(clash)} entered; make them agree first")
     notes = [note for note in dict.fromkeys((first.entered.note, second.entered.note)) if note]
     kept = {name: value for own in entered for name, value in own.items() if value}
+    kept |= (
+        {"first_seen": min(first.seen, second.seen)} if first.entered.first_seen or second.entered.first_seen else {}
+    )
     return Changes(verdict=verdict, note=" / ".join(notes)[:2000] if len(notes) > 1 else None, **kept)
 
 

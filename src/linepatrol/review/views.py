@@ -55,8 +55,9 @@ def in_words(decision: Decision) -> str:
 def photo_detail(placed: Placed) -> View:
     photo = placed.photo
     return {
-        **photo.model_dump(include={"photo_id", "path", "width", "height", "preview", "strings", "conductors"}),
+        **photo.model_dump(include={"photo_id", "width", "height", "preview", "strings", "conductors"}),
         "place": placed.subject.place.title,
+        "path": placed.name,
         "how": placed.subject.how,
     }
 

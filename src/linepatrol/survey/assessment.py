@@ -74,7 +74,8 @@ class Flight:
                 index for index, one in enumerate(placed.photo.strings) if shared_share(one.box, finding.box) > 0.5
             ]
             string = hosts[0] if len(hosts) == 1 and not on_conductor else None
-            finding = finding.model_copy(update={"string": string, "row": None, "conductor": None})
+            row = 0 if string is not None and len(placed.photo.strings[string].rows) == 1 else None
+            finding = finding.model_copy(update={"string": string, "row": row, "conductor": None})
             self._kept[key] = replace(self._sighting(placed, finding), by_model=False)
         return self._kept[key]
 

@@ -54,7 +54,7 @@ class Comparison:
 
 
 def compare_surveys(old: Survey, new: Survey) -> Comparison:
-    """IDs, rejections, circuits and phases are carried into the new survey. The old one's decisions are not changed."""
+    """IDs, dates and what reviewers entered are carried into the new survey. The old one's decisions stay."""
     if old.folder.resolve() == new.folder.resolve():
         raise UsageError(f"{new.folder}: cannot be compared with itself")
     before, after = assess(old), (assessor := Assessor(new)).assess()
@@ -80,9 +80,19 @@ def _carry_over(change: Change, after: Assessment) -> None:
         )
     # A rejection hides a finding, so it goes only to what is surely the same, and has not grown.
     rejected = old.verdict == "rejected" and old.kind == new.kind and new.count <= old.count
+    entered, graver = old.entered, _rank(old) < _rank(new)
     carried = Changes(
-        verdict="rejected" if rejected else None, circuit=old.entered.circuit or None, phase=old.entered.phase or None
+        verdict="rejected" if rejected else None, circuit=entered.circuit or None, phase=entered.phase or None
     )
+    if old.is_open:  # Seeing it again must neither put its date off nor make it less than a reviewer found it.
+        open_since = Changes(
+            first_seen=old.seen,
+            note=entered.note or None,
+            strands=entered.strands or None,
+            count=entered.count if (entered.count or 0) > new.count else None,
+            severity=entered.severity or None if graver else None,
+        )
+        carried = carried.then(open_since)
     wanted = carried.model_dump(exclude_none=True, exclude=set(new.entered.model_dump(exclude_none=True)))
     if wanted and change.sure:
         marks = [one.mark for one in new.sightings]
@@ -184,7 +194,7 @@ class _Pairing:
         if (number := self._strings[old]) is not None:
             for (photo_id, index), match in self._new_layout.items():
                 if match.sure == number and self._would_show(old, placed := self._flight.photos[photo_id], index):
-                    return Change("repaired", old, None, f"{placed.photo.path} shows its string clearly, without it")
+                    return Change("repaired", old, None, f"{placed.name} shows its string clearly, without it")
         if self._place not in self._flight.coverage or not self._flight.coverage[self._place].photos:
             return Change("not seen again", old, None, "This place was not photographed")
         return Change("not seen again", old, None, "No new photo is known to show the spot clearly")
@@ -219,8 +229,13 @@ def _string_number(defect: Defect, layout: Mapping[StringKey, Match]) -> int | N
     return numbers.pop() if len(numbers) == 1 else None
 
 
+def _rank(defect: Defect) -> int:
+    return SEVERITIES.index(defect.ruling.severity)
+
+
 def _still_there(old: Defect, new: Defect, sure: bool) -> Change:
     how = "" if sure else f". Paired with {old.id} by place and likeness only"
+    how += f". It was {old.verdict}, {old.ruling.severity}, due {old.ruling.due}" * old.is_open
     if new.verdict == "repaired":
         return Change("repaired", old, new, "A reviewer recorded the repair", sure)
     if old.verdict in ("repaired", "rejected"):
@@ -229,7 +244,7 @@ def _still_there(old: Defect, new: Defect, sure: bool) -> Change:
         return Change("worse", old, new, f"{old.count} before, {new.count} now{how}", sure)
     if new.figures.get("length_widths", 0) > _GROWTH * old.figures.get("length_widths", math.inf):
         return Change("worse", old, new, f"It is longer{how}", sure)
-    graver = SEVERITIES.index(new.ruling.severity) < SEVERITIES.index(old.ruling.severity)
+    graver = _rank(new) < _rank(old)
     if new.figures.get("strands", 0) > old.figures.get("strands", math.inf) or (
         new.kind == MISSING_DISC
         and (old.kind != MISSING_DISC or (graver and new.figures["on_string"] > old.figures["on_string"]))

@@ -1,7 +1,7 @@
 """What people decide. A decision is pinned to photos' content and boxes in them, never to a model's run."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
@@ -32,6 +32,8 @@ class Changes(Record):
     """Of missing or damaged discs."""
     strands: Annotated[int, Field(ge=0, le=200)] | None = None
     """That are broken."""
+    first_seen: date | None = None
+    """In an earlier survey."""
     circuit: _Label | None = None
     phase: _Label | None = None
     note: Annotated[str, Field(max_length=2000)] | None = None

@@ -106,6 +106,7 @@ def defects_of(place: Place, groups: Sequence[Group], rules: Rules, inspected: d
         if size := best.finding.size:
             figures |= {"width_share": size.width_share, "length_widths": size.length_px / size.conductor_width_px}
         seen = min((one.photo.taken.date() for one in group.sightings if one.photo.taken), default=inspected)
+        seen = min(seen, changes.first_seen or seen)
         ruling = rules.ruling(kinds[group], figures, seen, changes.severity or None)
         defects[group] = Defect(
             place, kinds[group], counts[group], ordered[group], changes, group.decisions, figures, seen, ruling

@@ -1,6 +1,7 @@
 """Put each photo, string and finding at a tower or a span."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -37,6 +38,8 @@ class Placed:
     """What the photo is of."""
     strings: list[Spot | None]
     """None for one that is far off, on no known tower."""
+    name: str = ""
+    """Its path, and its ID too if another card has a photo at that path."""
 
     def foreground(self) -> list[int]:
         """The strings that the photo was taken for."""
@@ -60,6 +63,9 @@ class Placer:
             photo.photo_id or "": self._placed(photo, standpoint)
             for photo, standpoint in zip(photos, standpoints, strict=True)
         }
+        paths = Counter(photo.path for photo in photos)
+        for photo_id, placed in self.photos.items():
+            placed.name = f"{placed.photo.path}" + f" ({photo_id})" * (paths[placed.photo.path] > 1)
 
     def spot_of(self, placed: Placed, finding: Finding, target: Target | None) -> Spot:
         if finding.string is not None:

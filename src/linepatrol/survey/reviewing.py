@@ -19,6 +19,8 @@ def at_box(box: Box, kind: str | None, sightings: Iterable[Sighting]) -> Sightin
         if (overlap := iou(box, sighting.finding.box))
         >= (_SAME_BOX if kind is None or alike(kind, sighting.finding.kind) else _SAME_BOX_OF_OTHER_KIND)
     )
+    # A person's box stands for itself alone. Models' boxes shift from one run to the next.
+    fitting = (pair for pair in fitting if pair[1].by_model or pair[1].finding.box == box or kind is None)
     return max(fitting, key=lambda pair: pair[0], default=(0, None))[1]
 
 
@@ -50,8 +52,14 @@ class Review:
 
     def _sighting(self, mark: Mark, keep: bool, drawn: bool) -> Sighting | None:
         own = self.by_photo[mark.photo_id]
-        # What is drawn beside a finding that was decided on already is another defect.
-        found = at_box(mark.finding.box, mark.finding.kind, [one for one in own if not (drawn and one in self._labels)])
+        # What is drawn beside a finding is another defect, unless it is that finding over again.
+        beside = [
+            one for one in own if not drawn or (one not in self._labels and one.finding.kind == mark.finding.kind)
+        ]
+        found = at_box(mark.finding.box, mark.finding.kind, beside)
+        found = (
+            None if found and drawn and iou(found.finding.box, mark.finding.box) < _SAME_BOX_OF_OTHER_KIND else found
+        )
         if not found and keep and (found := self._kept(mark)):
             own.append(found)
         return found

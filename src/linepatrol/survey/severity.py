@@ -3,13 +3,14 @@
 import tomllib
 from collections.abc import Mapping
 from datetime import date, timedelta
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self, get_args
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError
 
 from linepatrol.errors import UsageError
-from linepatrol.results import Record
+from linepatrol.results import DEFECT_KINDS, Record
 from linepatrol.survey.decisions import Severity
 
 DEFAULT_RULES = Path(__file__).with_name("severity.toml")
@@ -24,11 +25,19 @@ class Ruling(NamedTuple):
     due: date
 
 
+def _kind(name: str) -> str:
+    """Users train kinds of their own, so only a near miss of a known one is surely a slip."""
+    kind = "_".join(name.lower().replace("-", " ").split())
+    if kind not in DEFECT_KINDS and (meant := get_close_matches(kind, DEFECT_KINDS, 1, 0.85)):
+        raise ValueError(f"{name!r} is no kind; is it {meant[0]!r}?")
+    return kind
+
+
 class Rule(Record):
     model_config = ConfigDict(extra="forbid")
 
     name: str
-    kinds: list[str]
+    kinds: list[Annotated[str, AfterValidator(_kind)]]
     at_least: dict[Figure, float] = {}
     severity: Severity
     action: str = ""
@@ -66,4 +75,6 @@ class Rules(Record):
         rule = next(fitting, _NO_RULE)
         name = f"Set by the reviewer; the rule '{rule.name}' gives {rule.severity}" if severity else rule.name
         severity = severity or rule.severity
-        return Ruling(severity, name, rule.action, seen + timedelta(days=self.due_days[severity]))
+        outgrown = rule is not _NO_RULE and SEVERITIES.index(severity) < SEVERITIES.index(rule.severity)
+        action = f"Have an engineer specify the repair (by the rule alone: {rule.action})" if outgrown else rule.action
+        return Ruling(severity, name, action, seen + timedelta(days=self.due_days[severity]))

@@ -9,6 +9,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -20,6 +21,7 @@ from linepatrol.survey.earth import distance_m
 from linepatrol.survey.places import Place
 
 MAX_BYTES = 200 * 1024**2
+Table = Sequence[Sequence[object]]
 Row = tuple[str, dict[str, object]]
 """Where in the file it is, and its cells by column."""
 
@@ -27,17 +29,19 @@ _TOWER = "(tower|structure|pylon|pole|mast|support|asset|torre|опор[аы]|�
 # For each field, patterns for a column's name in lower case and without signs. The first that fits a column counts.
 _COLUMNS = {
     "latitude": (
-        r"(gps|wgs84|tower)?(lat|latitude?|breite|breitengrad|широта|纬度)(dd|deg|degrees|n|wgs84)*",
+        r"(gps|wgs84|tower)?(lat|latitude?|breite|breitengrad|широта|纬度)(dd|dec|decimal|deg|degrees|n|wgs84)*",
         "(point)?y",
     ),
     "longitude": (
-        r"(gps|wgs84|tower)?(lo?ng?|longt?itude?|länge|längengrad|долгота|经度)(dd|deg|degrees|e|wgs84)*",
+        r"(gps|wgs84|tower)?(lo?ng?|longt?itude?|länge|längengrad|долгота|经度)(dd|dec|decimal|deg|degrees|e|wgs84)*",
         "(point)?x",
     ),
     "name": (
-        f"(номер)?{_TOWER}(name|number|no|nr|num|号|编号|名称)?",
-        "name|nom|nombre|номер|名称",
+        f"номер{_TOWER}|({_TOWER}|loc|location)(number|no|nr|num|号|编号)",
+        f"{_TOWER}(name|名称)",
         f"{_TOWER}(id|code|ref)",
+        "name|nom|nombre|номер|名称",
+        _TOWER,
         "number|no|nr|num|label|ref|code|编号",
         "identifier|id",
     ),
@@ -131,42 +135,50 @@ def _degrees(text: str, sides: str) -> float:
     return (degrees + minutes / 60 + seconds / 3600) * (-1 if match[2][0] == "-" or side == sides[1] else 1)
 
 
-def _table(tables: Mapping[str, Sequence[Sequence[object]]], chosen: Mapping[str, str], each: bool) -> Iterator[Row]:
-    """The header is the first row that names both coordinates. A title may stand above it."""
-    found = False
-    for title, rows in tables.items():
-        headers = (["" if cell is None else str(cell) for cell in row] for row in rows[:30])
-        for start, header in enumerate(headers):
-            if all(_column(field, header, chosen) for field in ("latitude", "longitude")) and (each or not found):
-                found, sheet = (
-                    True,
-                    {"Line": title} if len(tables) > 1 and each and not _column("line", header, chosen) else {},
-                )
-                for number, row in enumerate(rows[start + 1 :], start + 2):
-                    if any(str(cell).strip() for cell in row if cell is not None):
-                        where = f"row {number}" + f" of sheet {title}" * (each and len(tables) > 1)
-                        if not each and any(row[len(header) :]):
-                            raise ValueError(f"{where} has more cells than the header; are there decimal commas?")
-                        yield where, dict(zip(header, [*row, *[None] * len(header)], strict=False)) | sheet
-                break
-    if not found:
-        first = max((row for rows in tables.values() for row in rows[:1]), key=len, default=[])
-        names = [str(cell) for cell in first if cell is not None]
-        raise ValueError(_no_column("longitude" if _column("latitude", names, chosen) else "latitude", names))
+def _table(rows: Table, chosen: Mapping[str, str], sheet: str | None = None) -> Iterator[Row]:
+    """A line's name may stand only in its first row, as merged cells have it. Otherwise it is the sheet's."""
+    start, header = _header(rows, chosen) or (0, [])
+    line_column, line = _column("line", header, chosen) or "line", sheet
+    for number, row in enumerate(rows[start + 1 :], start + 2):
+        if any(str(cell).strip() for cell in row if cell is not None):
+            where = f"row {number}" + f" of sheet {sheet}" * bool(sheet)
+            if any(row[len(header) :]):
+                raise ValueError(f"{where} has more cells than the header; are there decimal commas?")
+            cells: dict[str, object] = dict(zip_longest(header, row[: len(header)]))
+            line = str(cells[line_column]).strip() or line if cells.get(line_column) is not None else line
+            yield where, cells | {line_column: line}
+
+
+def _header(rows: Table, chosen: Mapping[str, str]) -> tuple[int, list[str]] | None:
+    """The first row that names both coordinates. A title may stand above it."""
+    for start, row in enumerate(rows[:30]):
+        header = ["" if cell is None else str(cell) for cell in row]
+        if all(_column(field, header, chosen) for field in ("latitude", "longitude")):
+            return start, header
+    return None
+
+
+def _with_headers(tables: Mapping[str, Table], chosen: Mapping[str, str]) -> dict[str, Table]:
+    if usable := {title: rows for title, rows in tables.items() if _header(rows, chosen)}:
+        return usable
+    first = max((row for rows in tables.values() for row in rows[:1]), key=len, default=[])
+    names = [str(cell) for cell in first if cell is not None]
+    raise ValueError(_no_column("longitude" if _column("latitude", names, chosen) else "latitude", names))
 
 
 def _csv(file: Path, chosen: Mapping[str, str]) -> Iterator[Row]:
     text = file.read_text(encoding="utf-8-sig")
-    return _table({mark: list(csv.reader(io.StringIO(text), delimiter=mark)) for mark in ",;\t"}, chosen, each=False)
+    readings = {mark: list(csv.reader(io.StringIO(text), delimiter=mark)) for mark in ",;\t"}
+    return _table(next(iter(_with_headers(readings, chosen).values())), chosen)
 
 
 def _xlsx(file: Path, chosen: Mapping[str, str]) -> Iterator[Row]:
     import openpyxl  # It takes as long to import as a small run takes in all.
 
     book = openpyxl.load_workbook(io.BytesIO(file.read_bytes()), read_only=True, data_only=True)
-    return _table(
-        {sheet.title: list(sheet.iter_rows(values_only=True)) for sheet in book.worksheets}, chosen, each=True
-    )
+    sheets = _with_headers({sheet.title: list(sheet.iter_rows(values_only=True)) for sheet in book.worksheets}, chosen)
+    for title, rows in sheets.items():
+        yield from _table(rows, chosen, title if len(sheets) > 1 else None)
 
 
 def _geojson(file: Path, chosen: Mapping[str, str]) -> Iterator[Row]:

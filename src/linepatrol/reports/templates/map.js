@@ -9,7 +9,7 @@ function drawMap(box, pins, onPick) {
   box.replaceChildren();
   const svg = make(box, "svg", { role: "img", "aria-label": "Map of the towers" });
   const marks = pins.map((pin) => {
-    const mark = make(svg, "g", { class: `pin ${pin.severity} ${pin.state === "assessed" ? "" : "lacking"}` });
+    const mark = make(svg, "g", { class: `pin ${pin.severity} ${pin.lacking ? "lacking" : ""}` });
     make(mark, "title", {}, pin.title);
     if (pin.span) make(mark, "path", { d: "M0-7 7 0 0 7-7 0Z" });
     else make(mark, "circle", { r: pin.severity ? 8 : 6 });

@@ -145,7 +145,7 @@ async function pickAndSet(title, name, options, other) {
 
 async function merge() {
   const defect = shown, near = (other) => (defect.suggested.includes(other.id) ? defect.suggested.indexOf(other.id) : other.place === defect.place ? 100 : 200);
-  const others = [...state.defects.values()].filter((other) => !other.photos.some((id) => defect.photos.includes(id))).sort((a, b) => near(a) - near(b));
+  const others = [...state.defects.values()].filter((other) => (other.kind === defect.kind || near(other) < 100) && !other.photos.some((id) => defect.photos.includes(id))).sort((a, b) => near(a) - near(b));
   const other = await choose(`Which defect is the same as ${defect.id}?`, others.map((one) =>
     ({ label: `${one.id} · ${one.what} · ${one.place} · ${one.verdict}${near(one) < 100 ? " · suggested" : ""}`, picture: one.crop, value: one })));
   if (other) decide({ action: "merge" }, "Merged", [defect, other]);
