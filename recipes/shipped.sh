@@ -12,6 +12,7 @@ export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=2000000000
 real=("$data/cplid/train" "$data/porcelain/train" "$data/wires/train")
 
 rough=("${real[@]}" "$data/wires/train" "$data/wires/train") # Ground with sharp, fine texture, three times over.
+shell_sets=("$work/shells" "$data/porcelain/train" "$data/cplid/train" "$data/strips/train")
 recipes=$(dirname "$0")
 
 render() { # VIEW FOLDER COUNT SEED BACKGROUNDS...
@@ -20,39 +21,39 @@ render() { # VIEW FOLDER COUNT SEED BACKGROUNDS...
     [ -d "$out" ] || linepatrol dataset render "$view" --out "$out" --count "$count" --seed "$seed" "${@/#/--backgrounds=}"
 }
 
-# Each later pass goes on from the last, on fresh pictures and with the learning rate raised again.
-finder() {
+# Each later pass goes on from the last, with the learning rate raised again.
+finder_and_shells() {
     render tiles tiles 24000 2 "${real[@]}"
     linepatrol train finder "$work/tiles" "${real[@]}" --out "$work/finder-1"
     render tiles tiles-2 28000 4 "${real[@]}"
     linepatrol train finder "$work/tiles-2" "${real[@]}" --start-from "$work/finder-1" --out "$work/finder-2"
-    render tiles tiles-3 16000 6 "${real[@]}"
-    linepatrol train finder "$work/tiles-3" "$work/rope" "${real[@]}" --start-from "$work/finder-2" --steps 5500 --out "$work/finder-3"
+    render tiles tiles-3 9000 9 "${rough[@]}"
+    local sets=("$work/tiles-3" "$work/rope" "${real[@]}")
+    linepatrol train finder "${sets[@]}" --start-from "$work/finder-2" --steps 1672 --out "$work/finder-3"
+    linepatrol train finder "${sets[@]}" --start-from "$work/finder-3" --steps 1239 --out "$work/finder-4"
+    render shells shells 3500 5 "${real[@]}"
+    linepatrol train shells "${shell_sets[@]}" --steps 4543 --out "$work/shells-1"
 }
 
-reader_and_shells() {
+reader_and_conductors() {
     local sets=("${real[@]}" "$data/strips/train" "$data/towers/train")
     render close close 50000 1 "${real[@]}" "$data/towers/train"
     linepatrol train reader "$work/close" "${sets[@]}" --out "$work/reader-1"
     render close close-2 60000 3 "${real[@]}" "$data/towers/train"
-    linepatrol train reader "$work/close-2" "${sets[@]}" --start-from "$work/reader-1" --steps 19000 --out "$work/pack"
-    render shells shells 7000 5 "${real[@]}"
-    linepatrol train shells "$work/shells" "$data/porcelain/train" "$data/cplid/train" "$data/strips/train" --steps 6609 --out "$work/pack"
-    render conductors conductors 22000 7 "${real[@]}"
-    linepatrol train conductors "$work/conductors" "$work/rope" "${real[@]}" --steps 8995 --out "$work/conductors-1"
+    linepatrol train reader "$work/close-2" "${sets[@]}" --start-from "$work/reader-1" --steps 19000 --out "$work/reader-2"
+    render conductors conductors 14000 10 "${rough[@]}" "$work/rope"
+    linepatrol train conductors "$work/conductors" "$work/rope" "${real[@]}" "$data/towers/train" --steps 3148 --out "$work/conductors-1"
 }
 
-last_finder_and_segmenter() {
-    linepatrol train segmenter "$work/conductors" "$work/rope" --out "$work/pack"
-    render tiles tiles-4 11000 9 "${rough[@]}"
-    linepatrol train finder "$work/tiles-4" "$work/rope" "${real[@]}" --start-from "$work/finder-3" --steps 3800 --out "$work/pack"
+last_shells_and_segmenter() {
+    linepatrol train "$recipes/shells-2.toml" "${shell_sets[@]}" --start-from "$work/shells-1" --steps 2648 --out "$work/shells-2"
+    linepatrol train segmenter "$work/conductors" "$work/rope" --steps 1323 --out "$work/segmenter-1"
 }
 
 last_conductors() {
     python "$recipes/trace_wires.py" "$work/finder-3" "$work/wires" "${real[@]}"
-    render conductors conductors-b 20000 10 "${rough[@]}" "$work/rope"
-    linepatrol train conductors "$work/conductors-b" "$work/rope" "$work/wires" "${real[@]}" "$data/towers/train" \
-        --start-from "$work/conductors-1" --steps @@STEPS@@ --out "$work/pack"
+    linepatrol train conductors "$work/conductors" "$work/rope" "$work/wires" "${real[@]}" "$data/towers/train" \
+        --start-from "$work/conductors-1" --steps 9679 --out "$work/conductors-2"
 }
 
 side_by_side() {
@@ -62,5 +63,6 @@ side_by_side() {
 }
 
 python "$recipes/trace_rope.py" "$data/rope/train" "$work/rope"
-side_by_side finder reader_and_shells
-side_by_side last_finder_and_segmenter last_conductors
+side_by_side finder_and_shells reader_and_conductors
+side_by_side last_shells_and_segmenter last_conductors
+python "$recipes/assemble.py" "$work/pack" "$work"/{finder-4,reader-2,shells-2,conductors-2,segmenter-1}

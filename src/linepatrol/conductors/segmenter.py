@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from linepatrol.conductors import maps
-from linepatrol.geometry import Array, Box, outlines
+from linepatrol.geometry import Array, Band, Box, filled, outlines
 from linepatrol.media import Frame
 from linepatrol.runtime import Model
 
@@ -28,10 +28,12 @@ class Segmenter:
         first, second = self._model(pixels)[maps.MASK], self._model(cv2.flip(pixels, -1))[maps.MASK]
         return np.asarray((first + second[::-1, ::-1]) / 2)
 
-    def outline(self, frame: Frame, box: Box) -> Outline | None:
-        """The damage that reaches into a box, or None if there is next to none."""
+    def outline(self, frame: Frame, box: Box, within: Band) -> Outline | None:
+        """The damage on a conductor that reaches into a box, or None if there is next to none."""
         crop = maps.with_context(box)
-        probabilities = self.probabilities(frame, crop)
+        step = np.subtract(crop[2:], crop[:2]) / self._input_px
+        on_conductor = filled([(within.polygon() - crop[:2]) / step], (self._input_px, self._input_px))
+        probabilities = self.probabilities(frame, crop) * on_conductor
         margin = round(self._input_px * (1 - 1 / maps.CONTEXT) / 2)
         pieces = cv2.connectedComponents((probabilities > 0.5).view(np.uint8))[1]
         in_box = pieces[margin:-margin, margin:-margin]
@@ -39,6 +41,5 @@ class Segmenter:
         mask = np.isin(pieces, 1 + np.flatnonzero(shares[1:] > _LEAST_SHARE_OF_BOX / 4))
         if mask[margin:-margin, margin:-margin].mean() < _LEAST_SHARE_OF_BOX:
             return None
-        step = np.subtract(crop[2:], crop[:2]) / self._input_px
         polygons = [np.clip(crop[:2] + polygon * step, 0, frame.size_wh) for polygon in outlines(mask, 1.5)]
         return Outline(polygons, float(probabilities[mask].mean()))

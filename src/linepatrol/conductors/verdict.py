@@ -24,6 +24,7 @@ MIN_WIDTH_PX = 12
 _WORTH_A_GLANCE_PX, _WORTH_READING_PX = 0.75 * MIN_WIDTH_PX, 0.9 * MIN_WIDTH_PX
 _SURELY_WIDE_PX = 4 * MIN_WIDTH_PX
 _LEAST_LIKENESS = 0.5
+_PLAIN_WIDE, _LEAST_LIKENESS_IF_PLAIN = 0.75, 0.1
 _LEAST_SHARE = 0.7  # Of the threshold, that the finder alone must reach.
 _WHOLLY = 0.95
 _FAINTEST = 0.08  # Sound conductors have such peaks every few widths, and each would cost a run of the segmenter.
@@ -46,7 +47,7 @@ class ConductorExaminer:
             reading = None if settled else read_whole(frame, conductor.band, self.detector)
             result = _judged(frame, conductor, reading) if reading else settled
             if result and result.confidence >= self.thresholds[CONDUCTOR]:
-                findings += self._findings(frame, conductor.band, reading, len(conductors)) if reading else []
+                findings += self._findings(frame, conductor, reading, len(conductors)) if reading else []
                 conductors.append(result)
         return conductors, _distinct(findings)
 
@@ -63,7 +64,7 @@ class ConductorExaminer:
         reason = TOO_THIN if np.median(widths) < MIN_WIDTH_PX else HIDDEN
         return _result(frame, conductor, float(np.median(widths)), float(likeness.mean()), reason)
 
-    def _findings(self, frame: Frame, band: Band, reading: Reading, index: int) -> list[Finding]:
+    def _findings(self, frame: Frame, conductor: Found, reading: Reading, index: int) -> list[Finding]:
         least = {kind: self.thresholds[kind] for kind in self.detector.kinds}
         # The relaxed threshold. With a mask that is certain, a candidate from here up is reported.
         relaxed = {kind: max(value**2, _FAINTEST) if kind == SURFACE_DAMAGE else value for kind, value in least.items()}
@@ -71,15 +72,19 @@ class ConductorExaminer:
         for damage in reading.scan.damage(relaxed):
             column = int(np.clip(damage.middle_xy[0] / damage_maps.STRIDE, 0, len(reading.own) - 1))
             width_px = float(reading.widths_px[column])
-            if width_px >= _WORTH_READING_PX and reading.likeness[column] >= _LEAST_LIKENESS:
-                finding = self._finding(frame, band, damage, width_px, index)
+            if width_px >= _WORTH_READING_PX and reading.likeness[column] >= _least_likeness(conductor):
+                finding = self._finding(frame, conductor.band, damage, width_px, index)
                 findings += [finding] if finding and finding.confidence >= least[damage.kind] else []
         return findings
 
     def _finding(self, frame: Frame, band: Band, damage: Damage, width_px: float, index: int) -> Finding | None:
         if damage.kind != SURFACE_DAMAGE:
             return Finding(kind=damage.kind, box=damage.box, confidence=damage.confidence, conductor=index)
-        if not (outline := self.segmenter.outline(frame, damage.box)):
+        # The finder places the axis to a pixel or two of its overview.
+        radii = np.maximum(band.radii_px, width_px / 2) + max(frame.size_wh) / 400
+        beyond_px = 3 * band.radius_px + max(frame.size_wh) / 20  # It is read past its ends.
+        within = Band(band.axis_xy, radii).extended(beyond_px, beyond_px)
+        if not (outline := self.segmenter.outline(frame, damage.box, within)):
             return None
         return Finding(
             kind=damage.kind,
@@ -91,9 +96,15 @@ class ConductorExaminer:
         )
 
 
+def _least_likeness(conductor: Found) -> float:
+    """From close by, a wide conductor's strands look like a ribbed roof. The finder sees more of it, and can tell."""
+    plain = conductor.confidence >= _PLAIN_WIDE and 2 * conductor.band.radius_px > 3 * MIN_WIDTH_PX
+    return _LEAST_LIKENESS_IF_PLAIN if plain else _LEAST_LIKENESS
+
+
 def _judged(frame: Frame, conductor: Found, reading: Reading) -> ConductorResult:
     widths, likeness = reading.widths_px[reading.own], reading.likeness[reading.own]
-    failing = [widths < MIN_WIDTH_PX, reading.blurred[reading.own] > 0.5, likeness < _LEAST_LIKENESS]
+    failing = [widths < MIN_WIDTH_PX, reading.blurred[reading.own] > 0.5, likeness < _least_likeness(conductor)]
     *counts, passed = np.bincount(np.select(failing, range(3), 3), minlength=4)
     share = float(passed / len(widths))
     reason = None if share >= _WHOLLY else (TOO_THIN, BLURRED, HIDDEN)[np.argmax(counts)]

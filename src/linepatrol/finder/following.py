@@ -16,41 +16,50 @@ from linepatrol.finder.tracing import Trace
 from linepatrol.geometry import Array, Band
 
 _MIN_SEED, _MIN_CELL = 0.55, 0.15
+# A smooth conductor of a few pixels looks like a bar or a twig at any one place. Its length tells it from them.
+_FAINT_SEED, _FAINT_CELL, _FAINT_LENGTH_SHARE = 0.1, 0.05, 0.3
+_TELLING_LENGTH = 40
 _MAX_SEEDS = 300
 # Lengths are in cells.
 _STEP = 4
-_MAX_BREAK = 15
+_MAX_BREAK, _FAINT_BREAK = 15, 36
 _MIN_LENGTH = 30
 _AXIS_POINTS = 17
 _Place = tuple[complex, float, float]
 """A point on the centre line, its heat and its log radius."""
 
 
-def follow_conductors(outputs: dict[str, Array], radii_px: tuple[float, float]) -> list[Trace]:
-    """Those whose radius lies in a range."""
+def follow_conductors(outputs: dict[str, Array], radii_px: tuple[float, float], faint: bool = False) -> list[Trace]:
+    """Those whose radius lies in a range. With `faint`, also those that are unclear everywhere but run a long way."""
+    min_seed = _FAINT_SEED if faint else _MIN_SEED
     heat, log_radius = outputs["conductor_centre"].copy(), outputs["conductor_log_radius"]
-    rows, columns = np.nonzero((heat >= _MIN_SEED) & (heat == cv2.dilate(heat, np.ones((3, 3), np.uint8))))
+    rows, columns = np.nonzero((heat >= min_seed) & (heat == cv2.dilate(heat, np.ones((3, 3), np.uint8))))
     wide_enough = maps.UNIT_RADIUS_PX * np.exp(log_radius[rows, columns]) > 0.7 * radii_px[0]
     seeds = np.stack([rows, columns], axis=1)[wide_enough][np.argsort(-heat[rows, columns][wide_enough])]
-    follower, traces, tried = _Follower(heat, outputs), [], 0
+    follower, traces, tried = _Follower(heat, outputs, faint), [], 0
     for row, column in seeds.tolist():
         if not heat.item(row, column) or (tried := tried + 1) > _MAX_SEEDS:
             continue
-        places = follower.both_ways(row, column)
+        places, clear = follower.both_ways(row, column), heat.item(row, column) >= _MIN_SEED
         points = np.array([place[0] for place in places])
         radius = _radius_cells(sum(place[2] for place in places) / len(places))
         path = (points.view(float).reshape(-1, 2) * 16 - 8).astype(np.int32)
         cv2.polylines(heat, [np.concatenate([path, path[-1:]])], False, (0,), round(2 + 1.6 * radius), shift=4)
         stations = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
-        least = max(_MIN_LENGTH - 2 * radius, 1.5 * radius, 2 * _STEP)
+        least = max(
+            _MIN_LENGTH - 2 * radius, 1.5 * radius, 2 * _STEP, 0 if clear else _FAINT_LENGTH_SHARE * min(heat.shape)
+        )
         if stations[-1] >= least and radii_px[0] <= radius * maps.STRIDE <= radii_px[1]:
-            traces.append(_smoothed(points, stations, *np.array([place[1:] for place in places]).T))
+            band, confidence = _smoothed(points, stations, *np.array([place[1:] for place in places]).T)
+            looks = max(float(stations[-1]) / max(_TELLING_LENGTH, 12 * radius), 1) if faint else 1
+            traces.append(Trace(band, max(confidence, min(1 - (1 - confidence) ** looks, _MIN_SEED))))
     return traces
 
 
 class _Follower:
-    def __init__(self, heat: Array, outputs: dict[str, Array]) -> None:
+    def __init__(self, heat: Array, outputs: dict[str, Array], faint: bool) -> None:
         self._height, self._width = heat.shape
+        self._min_cell, self._max_break = (_FAINT_CELL, _FAINT_BREAK) if faint else (_MIN_CELL, _MAX_BREAK)
         self._heat = heat.item
         self._log_radius, self._cos2, self._sin2 = (outputs[f"conductor_{name}"].item for name in maps.BAND_VALUES)
 
@@ -63,7 +72,7 @@ class _Follower:
     def _onwards(self, start: _Place, first_way: complex) -> list[_Place]:
         (point, _, log_radius), way, unseen, places = start, first_way, 0, []
         # A band must not turn back on itself, so a loop is followed in pieces.
-        while unseen <= _MAX_BREAK + 2 * _radius_cells(log_radius) and (way / first_way).real > 0.6:
+        while unseen <= self._max_break + 2 * _radius_cells(log_radius) and (way / first_way).real > 0.6:
             point += _STEP * way
             if not (0 <= point.real < self._width and 0 <= point.imag < self._height):
                 break
@@ -96,7 +105,7 @@ class _Follower:
                 if (own / expected).real > 0.7 * abs(own) and abs(own_radius - log_radius) < 0.9:  # Within 23°.
                     total, top, radii = total + heat, max(top, heat), radii + heat * own_radius
                     centre, doubled = centre + heat * complex(column + 0.5, row + 0.5), doubled + heat * own
-        if top < _MIN_CELL:
+        if top < self._min_cell:
             return None
         return (centre / total, top, radii / total), way * cmath.rect(1, cmath.phase(doubled / expected) / 2)
 

@@ -1,13 +1,13 @@
 """Broken shells and flashover marks on a string, each placed on its disc."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from linepatrol.damage import Detector
+from linepatrol.damage import Damage, Detector
 from linepatrol.damage.detector import WIDTH_STEP
-from linepatrol.geometry import Array, Band, Box, Strip
+from linepatrol.geometry import Array, Band, Box, Strip, iou
 from linepatrol.insulators.reading import Reading, strip_along
 from linepatrol.media import Frame
 from linepatrol.results import BROKEN_SHELL, Finding
@@ -15,6 +15,8 @@ from linepatrol.results import BROKEN_SHELL, Finding
 MIN_SHELL_WIDTH_PX = 24
 """A flashover mark is about a fifth of a shell's width, and needs some five pixels."""
 _STRIP_RADII = (24, 36, 48)
+_OTHER_RADIUS = {24: 30, 36: 48, 48: 36}
+_WORTH_A_SECOND_SIZE = 0.25
 _ZOOM = 2
 
 
@@ -33,9 +35,19 @@ class ShellExaminer:
         frame.decode_for(_STRIP_RADII[0] / _ZOOM / band.radius_px)
         wanted = _ZOOM * band.radius_px * frame.decoded_scale
         radius = max((radius for radius in _STRIP_RADII if radius <= wanted), default=_STRIP_RADII[0])
-        strip = Strip.along(band.extended(band.radii_px[0], band.radii_px[-1]), radius * 8 // 3, radius, WIDTH_STEP)
-        findings = []
-        for damage in self.detector.scan(frame, strip).damage({kind: least[kind] for kind in self.detector.kinds}):
+        longer, findings = band.extended(band.radii_px[0], band.radii_px[-1]), []
+
+        def seen_at(radius: int) -> list[Damage]:
+            strip = Strip.along(longer, radius * 8 // 3, radius, WIDTH_STEP)
+            return self.detector.scan(frame, strip).damage(
+                {kind: min(least[kind], _WORTH_A_SECOND_SIZE) for kind in self.detector.kinds}
+            )
+
+        candidates = seen_at(radius)
+        if any(damage.confidence >= _WORTH_A_SECOND_SIZE for damage in candidates):
+            others = seen_at(_OTHER_RADIUS[radius])
+            candidates = [_averaged(damage, others) for damage in candidates]
+        for damage in (damage for damage in candidates if damage.confidence >= least[damage.kind]):
             middle = _middle(damage.box)
             along, across = band.locate(middle[None])
             if (
@@ -65,6 +77,15 @@ class ShellExaminer:
         pairs = [(shell, gap) for shell in damage for gap in gaps if _same_disc(shell, gap)]
         dropped = [gap if displaces(shell, gap) else shell for shell, gap in pairs]
         return [finding for finding in gaps + damage if finding not in dropped]
+
+
+def _averaged(damage: Damage, others: list[Damage]) -> Damage:
+    """With what a look at another size shows there. Where that shows nothing, it was under the least that is kept."""
+    same = (other for other in others if other.kind == damage.kind and iou(other.box, damage.box) > 0.25)
+    if not (other := next(same, None)):
+        return replace(damage, confidence=(damage.confidence + min(damage.confidence, _WORTH_A_SECOND_SIZE) / 2) / 2)
+    x0, y0, x1, y1 = np.average([damage.box, other.box], axis=0, weights=[damage.confidence, other.confidence])
+    return replace(damage, box=(x0, y0, x1, y1), confidence=(damage.confidence + other.confidence) / 2)
 
 
 def _middle(box: Box) -> Array:

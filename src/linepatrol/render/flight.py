@@ -115,9 +115,10 @@ def _damaged_span(rng: Rng) -> Scene:
     """Two conductors, one sound with a splice, and an earth wire that is too far off to assess."""
     canvas, sun = _field(rng, 4), np.array([-0.3, -0.5, 0.81])
     metal, lay = Metal(np.full(3, 0.68), sun, 0.5, 0.6, 0.25, 20), Lay(16, 11, 0.55, 1 + rng.normal(0, 0.03, 16))
-    _, damaged, sound = (
+    # Damage is marked on the conductor that was drawn last.
+    _, sound, damaged = (
         Conductor.draw(canvas, rng, span(np.array([1200, y]), 0.2, 3000, radius_px, 0.01), metal, lay)
-        for y, radius_px in ((230, 2.2), (700, 17), (1150, 15))
+        for y, radius_px in ((230, 2.2), (1150, 15), (700, 17))
     )
     damaged.break_strands(rng, 0.36 * damaged.length, 9)
     damaged.damage_surface(rng, 0.55 * damaged.length, "burn")
