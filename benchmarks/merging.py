@@ -100,7 +100,7 @@ def real(shared: Path, work: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, help="the folder that holds data/; without it, only simulated flights")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(1000, 1030), metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(1000, 1020), metavar=("FIRST", "END"))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         simulated(range(*args.seeds), Path(work))

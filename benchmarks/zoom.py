@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -52,6 +53,7 @@ def main() -> None:
     folder = args.work / f"{args.seed}-{args.count}"
     if not (folder / "truth.json").exists():
         render(args.shared / "data", folder, args.count, args.seed)
+    shutil.rmtree(folder / "out", ignore_errors=True)
     command = [sys.executable, "-m", "linepatrol", "inspect", folder / "images", "--out", folder / "out", *options]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     truth = json.loads((folder / "truth.json").read_bytes())

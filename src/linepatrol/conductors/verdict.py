@@ -24,7 +24,8 @@ MIN_WIDTH_PX = 12
 _WORTH_A_GLANCE_PX, _WORTH_READING_PX = 0.75 * MIN_WIDTH_PX, 0.9 * MIN_WIDTH_PX
 _SURELY_WIDE_PX = 4 * MIN_WIDTH_PX
 _LEAST_LIKENESS = 0.5
-_PLAIN_WIDE, _LEAST_LIKENESS_IF_PLAIN = 0.75, 0.1
+_PLAIN, _LEAST_LIKENESS_IF_PLAIN = 0.7, 0.1
+_AGREEING = 1.35
 _LEAST_SHARE = 0.7  # Of the threshold, that the finder alone must reach.
 _WHOLLY = 0.95
 _FAINTEST = 0.08  # Sound conductors have such peaks every few widths, and each would cost a run of the segmenter.
@@ -59,7 +60,10 @@ class ConductorExaminer:
         if widest_px > _SURELY_WIDE_PX or frame.decoded_scale == 1:
             return None
         widths, likeness = glance(frame, band, self.detector)
-        if ((widths >= _WORTH_READING_PX) & (likeness >= _LEAST_LIKENESS)).any():
+        like = np.sort(widths[likeness >= _LEAST_LIKENESS])
+        # Along steelwork and roads, the glances disagree on the width.
+        telling = like if conductor.confidence >= _PLAIN else like[1:][like[1:] < _AGREEING * like[:-1]]
+        if (telling >= _WORTH_READING_PX).any():
             return None
         reason = TOO_THIN if np.median(widths) < MIN_WIDTH_PX else HIDDEN
         return _result(frame, conductor, float(np.median(widths)), float(likeness.mean()), reason)
@@ -98,7 +102,7 @@ class ConductorExaminer:
 
 def _least_likeness(conductor: Found) -> float:
     """From close by, a wide conductor's strands look like a ribbed roof. The finder sees more of it, and can tell."""
-    plain = conductor.confidence >= _PLAIN_WIDE and 2 * conductor.band.radius_px > 3 * MIN_WIDTH_PX
+    plain = conductor.confidence >= _PLAIN and 2 * conductor.band.radius_px > 3 * MIN_WIDTH_PX
     return _LEAST_LIKENESS_IF_PLAIN if plain else _LEAST_LIKENESS
 
 

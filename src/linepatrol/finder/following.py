@@ -17,7 +17,10 @@ from linepatrol.geometry import Array, Band
 
 _MIN_SEED, _MIN_CELL = 0.55, 0.15
 # A smooth conductor of a few pixels looks like a bar or a twig at any one place. Its length tells it from them.
-_FAINT_SEED, _FAINT_CELL, _FAINT_LENGTH_SHARE = 0.1, 0.05, 0.3
+_FAINT_CELL = 0.05
+_FAINT_IN_THE_OPEN, _FAINT_AT_A_TOWER = (0.1, 0.3), (0.25, 0.6)
+"""A faint one's least heat somewhere, and its least length as a share of the picture's shorter side."""
+_NO_STRING = 0.7
 _TELLING_LENGTH = 40
 _MAX_SEEDS = 300
 # Lengths are in cells.
@@ -31,7 +34,9 @@ _Place = tuple[complex, float, float]
 
 def follow_conductors(outputs: dict[str, Array], radii_px: tuple[float, float], faint: bool = False) -> list[Trace]:
     """Those whose radius lies in a range. With `faint`, also those that are unclear everywhere but run a long way."""
-    min_seed = _FAINT_SEED if faint else _MIN_SEED
+    at_tower = faint and outputs["string_centre"].max() > _NO_STRING
+    faint_seed, faint_length = _FAINT_AT_A_TOWER if at_tower else _FAINT_IN_THE_OPEN
+    min_seed = faint_seed if faint else _MIN_SEED
     heat, log_radius = outputs["conductor_centre"].copy(), outputs["conductor_log_radius"]
     rows, columns = np.nonzero((heat >= min_seed) & (heat == cv2.dilate(heat, np.ones((3, 3), np.uint8))))
     wide_enough = maps.UNIT_RADIUS_PX * np.exp(log_radius[rows, columns]) > 0.7 * radii_px[0]
@@ -46,9 +51,7 @@ def follow_conductors(outputs: dict[str, Array], radii_px: tuple[float, float], 
         path = (points.view(float).reshape(-1, 2) * 16 - 8).astype(np.int32)
         cv2.polylines(heat, [np.concatenate([path, path[-1:]])], False, (0,), round(2 + 1.6 * radius), shift=4)
         stations = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
-        least = max(
-            _MIN_LENGTH - 2 * radius, 1.5 * radius, 2 * _STEP, 0 if clear else _FAINT_LENGTH_SHARE * min(heat.shape)
-        )
+        least = max(_MIN_LENGTH - 2 * radius, 1.5 * radius, 2 * _STEP, 0 if clear else faint_length * min(heat.shape))
         if stations[-1] >= least and radii_px[0] <= radius * maps.STRIDE <= radii_px[1]:
             band, confidence = _smoothed(points, stations, *np.array([place[1:] for place in places]).T)
             looks = max(float(stations[-1]) / max(_TELLING_LENGTH, 12 * radius), 1) if faint else 1

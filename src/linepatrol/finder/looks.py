@@ -24,7 +24,6 @@ class _Look(NamedTuple):
 
 # The network knows radii up to about 60 px. A second look at a third of the size finds what fills the frame.
 _LOOKS = (_Look(1, (0, 60), (0, 45)), _Look(3, (9, np.inf), (7, np.inf)))
-_NO_STRING = 0.7
 _WIDE_PX = 4  # A radius in the first look.
 _LEAST_RADII = (20, 6, 0)
 """A conductor's least length, by how many of its ends are at the picture's edge."""
@@ -48,8 +47,7 @@ class Finder:
             for band, confidence in trace_bands(outputs) if self._strings else []:
                 if look.string_radii[0] <= band.radius_px <= look.string_radii[1] and band.length_px >= 2 * maps.STRIDE:
                     strings.append(outlined(band, confidence, outputs["string_body"], to_photo, frame.size_wh))
-            # Where no string shows, no tower is near whose long members would pass for faint conductors.
-            faint = look.shrink == 1 and outputs["string_centre"].max() < _NO_STRING
+            faint = look.shrink == 1
             for band, confidence in follow_conductors(outputs, look.conductor_radii, faint) if self._conductors else []:
                 band = Band(band.axis_xy * to_photo, band.radii_px * to_photo.mean())
                 conductors.append(Found(band, bounding_box(band.polygon()), [], confidence))

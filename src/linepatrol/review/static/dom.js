@@ -43,6 +43,7 @@ export function choose(title, options, other) {
   const draw = () => {
     list.replaceChildren(...shown.map((option, index) => el("div", { role: "option", ariaSelected: index === at, onclick: () => pick(option) },
       option.picture && el("img", { src: option.picture, alt: "", loading: "lazy" }), option.label)));
+    if (!shown.length) list.append(el("p", { className: "soft" }, "There is nothing to choose from."));
     list.children[at]?.scrollIntoView({ block: "nearest" });
   };
   input.oninput = () => {
