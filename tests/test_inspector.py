@@ -47,7 +47,7 @@ def test_end_discs_and_runs(inspector, string_photo, first, count):
 
 @pytest.mark.parametrize(
     ("missing", "least_reported", "most_reported", "most_passed"),
-    [(None, 0, 1, 24), (6, 24, 24, 0), (0, 12, 24, 4), (13, 15, 24, 2)],
+    [(None, 0, 1, 24), (6, 24, 24, 0), (0, 12, 24, 3), (13, 15, 24, 2)],
     ids=["sound", "inner disc", "cap end", "pin end"],
 )
 def test_strings_of_many_makes(inspector, string_photo, missing, least_reported, most_reported, most_passed):
@@ -96,7 +96,10 @@ def test_composite_strings_are_found_and_show_no_gap(inspector, string_photo):
     results = [
         inspector.inspect(string_photo(material="composite", discs=18, radius=18, seed=seed).rgb) for seed in range(10)
     ]
-    assert not any(map(gaps_in, results)) and sum(bool(result.findings) for result in results) <= 1
+    assert (
+        not any(map(gaps_in, results))
+        and sum(one.string is not None for result in results for one in result.findings) <= 1
+    )
     assert sum(result.strings[0].composite for result in results) >= 6
 
 

@@ -18,7 +18,7 @@ def test_a_damaged_disc_is_one_finding_with_its_number(inspector, string_photo, 
         result = inspector.inspect(scene.rgb)
         assert (
             sum(one.disc == 5 for one in result.findings) <= 1
-            and len(result.findings) <= 2
+            and sum(one.string is not None for one in result.findings) <= 2
             and result.strings[0].shells_assessed
         )
         for box in (label.box for label in scene.boxes if label.kind == kind):
@@ -38,6 +38,7 @@ def test_small_shells_do_not_pass_as_checked(inspector, string_photo):
     [
         ({}, {}, ["broken_shell"]),
         ({}, {"confidence": 0.3}, ["missing_disc"]),
+        ({"confidence": 0.995}, {}, ["missing_disc"]),
         ({"count": 3}, {}, ["missing_disc"]),
         ({}, {"kind": "flashover"}, ["missing_disc"]),
         ({"confidence": 0.1}, {"kind": "flashover"}, ["flashover"]),

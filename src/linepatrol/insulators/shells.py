@@ -69,10 +69,12 @@ class ShellExaminer:
         """
 
         def margin(finding: Finding) -> float:
-            return finding.confidence / self.thresholds[finding.kind]
+            """The share of the way from its threshold to certainty."""
+            threshold = self.thresholds[finding.kind]
+            return (finding.confidence - threshold) / max(1 - threshold, 1e-3)
 
         def displaces(shell: Finding, gap: Finding) -> bool:
-            return margin(shell) > margin(gap) and (margin(gap) < 1 or (gap.count == 1 and shell.kind == BROKEN_SHELL))
+            return margin(shell) > margin(gap) and (margin(gap) < 0 or (gap.count == 1 and shell.kind == BROKEN_SHELL))
 
         pairs = [(shell, gap) for shell in damage for gap in gaps if _same_disc(shell, gap)]
         dropped = [gap if displaces(shell, gap) else shell for shell, gap in pairs]
