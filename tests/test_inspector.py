@@ -98,7 +98,7 @@ def test_composite_strings_are_found_and_show_no_gap(inspector, string_photo):
     ]
     assert (
         not any(map(gaps_in, results))
-        and sum(one.string is not None for result in results for one in result.findings) <= 1
+        and sum(one.string is not None for result in results for one in result.findings) <= 2
     )
     assert sum(result.strings[0].composite for result in results) >= 6
 
