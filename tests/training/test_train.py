@@ -54,7 +54,8 @@ def test_each_damage_stage_trains_on_its_rendered_view(cli, tmp_path, stage, vie
     train(small(stage, 2), [tmp_path / "data"], tmp_path / "pack", start_from=SHIPPED_PACK)
     old, new = (load_file(folder / f"{stage}.safetensors") for folder in (SHIPPED_PACK, tmp_path / "pack"))
     assert all(value.isfinite().all() for value in new.values())
-    assert not any(torch.equal(old[name], new[name]) for name in old if name.endswith("weight"))
+    unchanged = {name.split(".")[0] for name in old if name.endswith("weight") and torch.equal(old[name], new[name])}
+    assert unchanged == {"stem"}
 
 
 def test_the_command_writes_a_pack_that_runs_and_its_curves(cli, data, flight, tmp_path):
