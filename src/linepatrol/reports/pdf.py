@@ -69,9 +69,11 @@ def write_pdf(assessment: Assessment, file: Path) -> None:
     signature = _table([["Engineer", "Date", "Signature"], ["", "", ""]], (0.4, 0.2, 0.4), [None, 14 * mm])
     story.append(KeepTogether([_text("Sign-off", _HEADING), signature]))
 
+    running_title = f"Inspection report · {words.flown(assessment)} · linepatrol"
+
     def footer(canvas: Canvas, page: SimpleDocTemplate) -> None:
         canvas.setFont(_BODY.fontName, 7.5)
-        canvas.drawString(_MARGIN + 6, 9 * mm, f"Inspection report · {words.flown(assessment)} · linepatrol")
+        canvas.drawString(_MARGIN + 6, 9 * mm, running_title)
         canvas.drawRightString(A4[0] - _MARGIN - 6, 9 * mm, f"Page {canvas.getPageNumber()}")
 
     margins: dict[str, Any] = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)

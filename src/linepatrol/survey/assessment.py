@@ -174,7 +174,7 @@ class Assessor:
         for site in sites.values():
             site.defects.sort(key=lambda defect: defect.order)
         ordered = sorted(
-            sites.values(), key=lambda site: ([one.order[0] for one in site.open_defects[:1]] or [9], site.place.order)
+            sites.values(), key=lambda site: ([one.rank for one in site.open_defects[:1]] or [9], site.place.order)
         )
         return Assessment(self.survey, flight, ordered, decisions)
 

@@ -17,7 +17,6 @@ from linepatrol.survey.merging import doubt_between
 from linepatrol.survey.places import Place
 from linepatrol.survey.placing import Placed
 from linepatrol.survey.reviewing import at_box
-from linepatrol.survey.severity import SEVERITIES
 from linepatrol.survey.store import IdAnchor, Survey
 from linepatrol.survey.targets import is_whole
 
@@ -68,7 +67,8 @@ def compare_surveys(old: Survey, new: Survey) -> Comparison:
     changes = _changes(before, after := assessor.assess(new_photos=False), layouts)
     kept = [change for change in changes if change.defect.verdict != "rejected"]
     kept.sort(key=lambda change: (OUTCOMES.index(change.outcome), change.defect.place.order, change.defect.order))
-    return Comparison(before, after, kept, sum(bool(one.old and one.new) for one in changes if one not in kept))
+    rejected_again = sum(bool(one.old and one.new) for one in changes if one.defect.verdict == "rejected")
+    return Comparison(before, after, kept, rejected_again)
 
 
 def _carry_over(change: Change, after: Assessment) -> None:
@@ -80,7 +80,7 @@ def _carry_over(change: Change, after: Assessment) -> None:
         )
     # A rejection hides a finding, so it goes only to what is surely the same, and has not grown.
     rejected = old.verdict == "rejected" and old.kind == new.kind and new.count <= old.count
-    entered, graver = old.entered, _rank(old) < _rank(new)
+    entered, graver = old.entered, old.rank < new.rank
     carried = Changes(
         verdict="rejected" if rejected else None, circuit=entered.circuit or None, phase=entered.phase or None
     )
@@ -229,10 +229,6 @@ def _string_number(defect: Defect, layout: Mapping[StringKey, Match]) -> int | N
     return numbers.pop() if len(numbers) == 1 else None
 
 
-def _rank(defect: Defect) -> int:
-    return SEVERITIES.index(defect.ruling.severity)
-
-
 def _still_there(old: Defect, new: Defect, sure: bool) -> Change:
     how = "" if sure else f". Paired with {old.id} by place and likeness only"
     how += f". It was {old.verdict}, {old.ruling.severity}, due {old.ruling.due}" * old.is_open
@@ -244,7 +240,7 @@ def _still_there(old: Defect, new: Defect, sure: bool) -> Change:
         return Change("worse", old, new, f"{old.count} before, {new.count} now{how}", sure)
     if new.figures.get("length_widths", 0) > _GROWTH * old.figures.get("length_widths", math.inf):
         return Change("worse", old, new, f"It is longer{how}", sure)
-    graver = _rank(new) < _rank(old)
+    graver = new.rank < old.rank
     if new.figures.get("strands", 0) > old.figures.get("strands", math.inf) or (
         new.kind == MISSING_DISC
         and (old.kind != MISSING_DISC or (graver and new.figures["on_string"] > old.figures["on_string"]))

@@ -54,8 +54,13 @@ class Defect:
         return max((one.finding.confidence for one in self.sightings if one.by_model), default=None)
 
     @property
+    def rank(self) -> int:
+        """0 is the gravest."""
+        return SEVERITIES.index(self.ruling.severity)
+
+    @property
     def order(self) -> tuple[object, ...]:
-        return SEVERITIES.index(self.ruling.severity), -(self.confidence or 1), self.id
+        return self.rank, -(self.confidence or 1), self.id
 
     @property
     def position(self) -> tuple[Position, PositionOf] | None:
