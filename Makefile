@@ -1,8 +1,9 @@
 PYTHON ?= python3
 SHARED ?= ../shared
+BUDGET ?= 42
 BIN := .venv/bin
 
-.PHONY: install demo test lint accuracy merging speed large-survey fine-tuning models
+.PHONY: install demo test lint accuracy merging speed large-survey fine-tuning models paper-a paper-b papers-page
 
 install: .venv/.base
 
@@ -36,6 +37,19 @@ speed: .venv/.base .venv-peer/.ready
 
 models: .venv/.dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash recipes/shipped.sh $(SHARED)/data work
+
+paper-a: .venv/.dev
+	$(BIN)/linepatrol paper a $(addprefix $(SHARED)/data/,rope steel) --out work/paper-a --budget $(BUDGET)
+
+PAPER_B = $(BIN)/linepatrol paper b $(addprefix $(SHARED)/data/,cplid porcelain flight cplid-pasted strips) \
+	--out work/paper-b --budget $(BUDGET)
+paper-b: .venv/.dev .venv-peer/.ready
+	$(PAPER_B)
+	.venv-peer/bin/python benchmarks/ultralytics_rows.py work/paper-b
+	$(PAPER_B)
+
+papers-page: .venv/.dev
+	$(BIN)/python benchmarks/papers_page.py --data $(SHARED)/data
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

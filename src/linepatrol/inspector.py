@@ -1,31 +1,26 @@
 """A frame in, a photo result out. Keeps no state and writes no file."""
 
+import copy
 import hashlib
 import math
 import os
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from linepatrol.conductors import ConductorExaminer, Segmenter
-from linepatrol.conductors import maps as conductor_maps
-from linepatrol.damage import Detector, ObjectFinder
-from linepatrol.damage import maps as damage_maps
 from linepatrol.errors import PackError, UnreadablePhotoError, UsageError
-from linepatrol.finder import Finder, Parts, maps
+from linepatrol.finder import Parts
 from linepatrol.insulators import (
     DEFAULT_ANOMALY_THRESHOLD,
     ClassicReader,
-    LearnedReader,
     Reader,
-    ShellExaminer,
     assess_strings,
-    curves,
     whole_picture,
 )
 from linepatrol.media import Frame, PhotoSource, open_frame
-from linepatrol.results import CONDUCTOR, MISSING_DISC, STRING, PhotoResult, Settings
-from linepatrol.runtime import SHIPPED_PACK, Model, Pack, load_model
+from linepatrol.results import MISSING_DISC, STRING, PhotoResult, Settings
+from linepatrol.runtime import SHIPPED_PACK, Pack
+from linepatrol.stages import Stages
 
 _MIN_STRIP_ASPECT = 2  # More than any camera's photo has.
 _DIAMETERS_MM = (1, 200)  # Overhead conductors run from 4 to 65 mm. The limits catch metres and inches.
@@ -79,46 +74,32 @@ class Inspector:
             )
         pack = Pack.open(Path(models) if models is not None else SHIPPED_PACK)
         self.pack, self.threads, stages = pack, threads, pack.manifest.stages
-        self._models: dict[str, Model] = {}
-
-        def load(stage: str, implementation: str) -> Model:
-            pack.stage(stage, implementation)
-            return self._models.setdefault(stage, load_model(pack, stage, engine, threads))
-
-        def detector(stage: str) -> Detector:
-            defaults.update(stages[stage].thresholds)
-            return Detector(load(stage, damage_maps.IMPLEMENTATION), tuple(stages[stage].thresholds))
-
-        defaults: dict[str, float] = {}
+        build = Stages(pack, engine, threads)
+        self._models, defaults, self._strips = build.models, build.thresholds, strips
         self._least: dict[str, float] = {STRING: 0}
         self._reader: Reader | None = None
         self._finder, self._shells, self._conductors, self._objects = None, None, None, None
+        if only == "conductors" and not build.knows_conductors:
+            raise PackError(f"{pack.folder}: the pack has no conductor models, which leaves nothing to look for")
         if method == "classic":
             anomaly_threshold = anomaly_threshold or DEFAULT_ANOMALY_THRESHOLD
-        if only != "conductors":
-            self._reader = (
-                ClassicReader(anomaly_threshold)
-                if anomaly_threshold
-                else LearnedReader(load("reader", curves.IMPLEMENTATION), pack.threshold(MISSING_DISC))
-            )
+        conductors_alone = build.boxes_damage and "finder" not in stages and method == "learned" and not strips
+        if only == "insulators" or not (only or conductors_alone):
+            self._reader = ClassicReader(anomaly_threshold) if anomaly_threshold else build.reader()
             defaults[MISSING_DISC] = self._reader.threshold
-            self._shells = ShellExaminer(detector("shells"), defaults) if "shells" in stages else None
+            self._shells = build.shells()
         if not strips:
-            model, finder = load("finder", maps.IMPLEMENTATION), stages["finder"]
-            has_conductors = CONDUCTOR in finder.thresholds and {"conductors", "segmenter"} <= stages.keys()
-            if only == "conductors" and not has_conductors:
-                raise PackError(f"{pack.folder}: the pack has no conductor models, which leaves nothing to look for")
-            if has_conductors and only != "insulators":
-                segmenter = Segmenter(load("segmenter", conductor_maps.SEGMENTER), stages["segmenter"].input_px)
-                self._conductors = ConductorExaminer(
-                    detector("conductors"), segmenter, self._least, conductor_diameter_mm
-                )
-            if "objects" in stages and not only:
-                self._objects = ObjectFinder(detector("objects"), stages["objects"].input_px)
-            self._finder = Finder(model, finder.input_px, bool(self._reader), bool(self._conductors))
             # A high least confidence drops no string or conductor: its sure findings would go with it.
             limit = math.inf if min_confidence is None else min_confidence
-            self._least |= {part: min(threshold, limit) for part, threshold in finder.thresholds.items()}
+            if build.knows_conductors and only != "insulators":
+                self._conductors = build.conductors(self._least, conductor_diameter_mm)
+            elif conductors_alone and not only:
+                build.segmenter()  # It is what the pack lacks, and this names it.
+            self._objects = None if only else build.objects()
+            follows = bool(self._conductors) and not build.boxes_damage
+            if self._reader or follows:
+                self._finder = build.finder(bool(self._reader), follows, limit)
+                self._least |= {part: min(threshold, limit) for part, threshold in stages["finder"].thresholds.items()}
         self._least |= defaults if min_confidence is None else dict.fromkeys(defaults, min_confidence)
         self.settings = Settings(
             method=method,
@@ -129,7 +110,10 @@ class Inspector:
             anomaly_threshold=anomaly_threshold,
             conductor_diameter_mm=conductor_diameter_mm,
         )
-        weights = [(name, stages[name].sha256, stages[name].input_px) for name in sorted(self._models)]
+        weights = [
+            (name, stages[name].sha256, stages[name].input_px, *stages[name].settings.items())
+            for name in sorted(self._models)
+        ]
         same = (self.settings.model_dump(exclude={"models"}), self._least, weights, engine, version("linepatrol"))
         self.fingerprint = hashlib.sha256(repr(same).encode()).hexdigest()[:8]
         """Two inspectors that share it give the same results."""
@@ -146,7 +130,19 @@ class Inspector:
         ]
         return None if any(cost is None for cost, _ in costs) else sum((cost or 0) * pixels for cost, pixels in costs)
 
-    def inspect_frame(self, frame: Frame, path: str | None = None) -> PhotoResult:
+    def with_anomaly_threshold(self, value: float) -> Self:
+        """The classic method at another T_a, on the models that are loaded already."""
+        other = copy.copy(self)
+        other._reader, other.fingerprint = ClassicReader(value), f"{self.fingerprint}-{value}"
+        other.settings = self.settings.model_copy(update={"anomaly_threshold": value})
+        return other
+
+    def find(self, frame: Frame) -> Parts:
+        """The first stage alone."""
+        return self._finder.find(frame) if self._finder else Parts([whole_picture(frame.size_wh)] * self._strips, [])
+
+    def inspect_frame(self, frame: Frame, path: str | None = None, parts: Parts | None = None) -> PhotoResult:
+        """`parts` are what `find` gave for this picture, if it was called."""
         width, height = frame.size_wh
         photo = PhotoResult(
             path=path,
@@ -161,10 +157,10 @@ class Inspector:
         )
         if frame.metadata.thermal:
             return photo.model_copy(update={"status": "skipped", "reason": "thermal photo"})
-        if not self._finder and max(width, height) < _MIN_STRIP_ASPECT * min(width, height):
+        if self._strips and max(width, height) < _MIN_STRIP_ASPECT * min(width, height):
             reason = f"not a straightened string, which is at least {_MIN_STRIP_ASPECT} times as long as broad"
             raise UnreadablePhotoError(path or "picture", reason)
-        parts = self._finder.find(frame) if self._finder else Parts([whole_picture(frame.size_wh)], [])
+        parts = parts or self.find(frame)
         strings, on_strings = (
             assess_strings(frame, parts.strings, self._reader, self._shells, self._least) if self._reader else ([], [])
         )

@@ -8,7 +8,7 @@ from linepatrol.errors import UsageError
 from linepatrol.render.dataset import render_dataset
 from linepatrol.runtime import SHIPPED_PACK, Pack, load_model
 from linepatrol.training.networks import WithSigmoid
-from linepatrol.training.recipe import load_recipe
+from linepatrol.training.recipe_files import load_recipe
 from linepatrol.training.train import train
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from linepatrol.cli import allocator, dataset, evaluate, inspect, survey, train
+from linepatrol.cli import allocator, dataset, evaluate, inspect, paper, survey, train
 
 app = typer.Typer(
     help="Find damaged insulators and conductors in drone photos of power lines, offline.",
@@ -19,6 +19,7 @@ for command in (
     survey.review,
     train.train,
     evaluate.evaluate,
+    paper.paper,
 ):
     app.command()(command)
 app.add_typer(dataset.app, name="dataset")

@@ -1,14 +1,17 @@
 """`linepatrol train`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.progress import Progress
 
 from linepatrol.cli import console, options
 from linepatrol.errors import UsageError
 
 if TYPE_CHECKING:
+    from linepatrol.training.checkpoint import RunState
     from linepatrol.training.fine_tuning import Outcome
 
 FINE_TUNE = "fine-tune"
@@ -18,7 +21,7 @@ def train(
     recipe: Annotated[
         str,
         typer.Argument(
-            help="'fine-tune' adapts a pack to your labels. A stage's name or a TOML file trains that stage."
+            help="'fine-tune' adapts a pack to your labels. A recipe's name or a TOML file trains one stage."
         ),
     ],
     data: Annotated[list[Path], typer.Argument(help="Labelled folders, rendered or real.")],
@@ -26,7 +29,10 @@ def train(
     minutes: Annotated[float | None, typer.Option(min=0.01, help="Fit the schedule into this time.")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Replaces the recipe's number of steps.")] = None,
     start_from: Annotated[
-        Path | None, typer.Option(help="A pack to start from. For fine-tune, the shipped one by default.")
+        Path | None,
+        typer.Option(
+            help="A pack to start from, or a safetensors file of weights. For fine-tune, the shipped pack by default."
+        ),
     ] = None,
     kind: options.Kinds = None,
     new: Annotated[
@@ -71,6 +77,19 @@ def train(
     _compare(outcome, out)
 
 
+def step_shower(bar: Progress) -> Callable[["RunState", float], None]:
+    task = bar.add_task("Training, %", total=100)
+
+    def show(state: "RunState", progress: float) -> None:
+        bar.update(task, completed=100 * progress)
+        if state.history and (last := state.history[-1]).step == state.step:
+            validation = f", validation {sum(last.validation.values()):.3f}" if last.validation else ""
+            loss = sum(last.training.values())
+            console.err.print(f"step {state.step:,}, {state.seconds / 60:.1f} min: loss {loss:.3f}{validation}")
+
+    return show
+
+
 def _train_stage(
     recipe: str,
     data: list[Path],
@@ -82,22 +101,18 @@ def _train_stage(
 ) -> None:
     with console.needing("train"):
         from linepatrol.runtime import Pack
-        from linepatrol.training.checkpoint import RunState
-        from linepatrol.training.recipe import load_recipe
+        from linepatrol.training.recipe_files import load_recipe
         from linepatrol.training.train import train
     settings = load_recipe(recipe)
     with console.progress_bar() as bar:
-        task = bar.add_task("Training, %", total=100)
-
-        def show(state: RunState, progress: float) -> None:
-            bar.update(task, completed=100 * progress)
-            if state.history and (last := state.history[-1]).step == state.step:
-                validation = f", validation {sum(last.validation.values()):.3f}" if last.validation else ""
-                loss = sum(last.training.values())
-                console.err.print(f"step {state.step:,}, {state.seconds / 60:.1f} min: loss {loss:.3f}{validation}")
-
         state = train(
-            settings.model_copy(update={"steps": steps or settings.steps}), data, out, minutes, start_from, show, kinds
+            settings.model_copy(update={"steps": steps or settings.steps}),
+            data,
+            out,
+            minutes,
+            start_from,
+            step_shower(bar),
+            kinds,
         )
     console.out.print(f"The stage {settings.stage} in {out} has had its {state.step:,} steps.")
     if settings.thresholds.keys() - Pack.open(out).manifest.stages[settings.stage].thresholds.keys():

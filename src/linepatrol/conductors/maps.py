@@ -1,6 +1,6 @@
 """What the conductor detector and the segmenter take and give, as training and inference agree on it."""
 
-from linepatrol.geometry import Box
+from linepatrol.geometry import Box, scale_box
 
 # Beside its boxes, the detector says what the middle of its strip shows.
 PROBABILITIES = ("conductor", "blurred")
@@ -29,6 +29,4 @@ def is_crop(size_wh: tuple[int, int]) -> bool:
 
 
 def with_context(box: Box) -> Box:
-    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-    reach_x, reach_y = (CONTEXT * max(side, 4) / 2 for side in (box[2] - box[0], box[3] - box[1]))
-    return x - reach_x, y - reach_y, x + reach_x, y + reach_y
+    return scale_box(box, CONTEXT)

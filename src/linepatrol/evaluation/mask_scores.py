@@ -1,17 +1,17 @@
 """Scores of one kind's outlines, from the pixels of a whole set taken together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import cv2
 import numpy as np
 
-from linepatrol.conductors import Segmenter
-from linepatrol.conductors.maps import is_crop, with_context
+from linepatrol.conductors.maps import CONTEXT, is_crop
 from linepatrol.datasets import LabelledPhoto
 from linepatrol.evaluation.box_scores import interval
-from linepatrol.geometry import Array, clip_box, filled
-from linepatrol.media import open_frame
-from linepatrol.results import STRING, SURFACE_DAMAGE, PhotoResult, Record
+from linepatrol.finder import boxed_strings
+from linepatrol.geometry import Array, Box, clip_box, filled, scale_box
+from linepatrol.media import Frame, open_frame
+from linepatrol.results import STRING, PhotoResult, Record
 
 
 class ClassScores(Record):
@@ -55,30 +55,31 @@ def in_whole_photos(
     return _scores(photos, np.array(list(map(table, photos, results))), kind, "whole photos", draws)
 
 
-def in_true_boxes(photos: Sequence[LabelledPhoto], segmenter: Segmenter, draws: Array) -> MaskScores | None:
-    """The segmenter alone, on a crop round each labelled box. A small picture is a crop already."""
+def in_true_boxes(
+    photos: Sequence[LabelledPhoto], kind: str, probabilities: Callable[[Frame, Box], Array], draws: Array
+) -> MaskScores | None:
+    """A segmenter alone, on a crop round each labelled box. A small picture is a crop already."""
 
     def tables(photo: LabelledPhoto) -> Iterator[Array]:
-        frame, mask = open_frame(photo.image), photo.read_mask(SURFACE_DAMAGE)
+        frame, mask = open_frame(photo.image), photo.read_mask(kind)
         assert mask is not None
         frame.decode_for(1)
         mask = _sized(mask > 0, frame.size_wh[::-1])
-        for crop in (
-            [(0, 0, *frame.size_wh)] if is_crop(frame.size_wh) else map(with_context, photo.boxes_of(SURFACE_DAMAGE))
-        ):
+        crops = [scale_box(box, boxed_strings.CONTEXT if kind == STRING else CONTEXT) for box in photo.boxes_of(kind)]
+        for crop in [(0, 0, *frame.size_wh)] if is_crop(frame.size_wh) else crops:
             x0, y0, x1, y1 = (round(side) for side in crop)
-            found = cv2.resize(segmenter.probabilities(frame, (x0, y0, x1, y1)), (x1 - x0, y1 - y0)) > 0.5
+            found = cv2.resize(probabilities(frame, (x0, y0, x1, y1)), (x1 - x0, y1 - y0)) > 0.5
             left, top, right, bottom = map(int, clip_box((x0, y0, x1, y1), frame.size_wh))
             yield _confusion(mask[top:bottom, left:right], found[top - y0 : bottom - y0, left - x0 : right - x0])
 
-    outlined = [photo.has_outlines(SURFACE_DAMAGE) for photo in photos]
+    outlined = [photo.has_outlines(kind) for photo in photos]
     if not any(outlined):
         return None
     each = [
         np.sum(list(tables(photo)), axis=0) if own else np.zeros((2, 2))
         for photo, own in zip(photos, outlined, strict=True)
     ]
-    return _scores(photos, np.array(each), SURFACE_DAMAGE, "crops round the true boxes", draws)
+    return _scores(photos, np.array(each), kind, "crops round the true boxes", draws)
 
 
 def _sized(mask: Array, shape: tuple[int, ...]) -> Array:

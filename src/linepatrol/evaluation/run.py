@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from linepatrol.conductors import Segmenter
-from linepatrol.conductors.maps import SEGMENTER
 from linepatrol.datasets import LabelledPhoto, load_dataset
 from linepatrol.errors import DatasetError
 from linepatrol.evaluation import mask_scores
@@ -18,8 +16,9 @@ from linepatrol.evaluation.mask_scores import MaskScores
 from linepatrol.evaluation.matching import Matches, match, reports_of
 from linepatrol.geometry import iou
 from linepatrol.inspector import Inspector
+from linepatrol.media import open_frame
 from linepatrol.results import MISSING_DISC, STRING, SURFACE_DAMAGE, BoxXYXY, PhotoResult, Record, Settings
-from linepatrol.runtime import load_model
+from linepatrol.stages import Stages
 
 LEAST_CONFIDENCE = 0.01
 ANOMALY_THRESHOLDS = (1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7)
@@ -76,8 +75,11 @@ def evaluate(
         raise DatasetError("there are no photos to score")
     build = partial(Inspector, models, method=method, strips=strips, engine=engine)
     labels = Counter(label.kind for photo in photos for label in photo.boxes if not label.doubtful)
-    anomaly_thresholds = ANOMALY_THRESHOLDS if method == "classic" and labels[MISSING_DISC] else ()
-    steps = iter(range(1, (total := len(photos) * (2 + len(anomaly_thresholds))) + 1))
+    sweeps = method == "classic" and labels[MISSING_DISC] > 0
+    steps = iter(range(1, (total := len(photos) * (2 + sweeps)) + 1))
+
+    def step() -> None:
+        on_progress(next(steps), total)
 
     def inspect_all(inspector: Inspector) -> list[PhotoResult]:
         results = []
@@ -85,7 +87,7 @@ def evaluate(
             results.append(result := inspector.inspect(photo.image))
             if result.status != "inspected":
                 raise DatasetError(f"{photo.image}: cannot be scored ({result.reason}); take it out of the set")
-            on_progress(next(steps), total)
+            step()
         return results
 
     def matched(results: list[PhotoResult], kind: str) -> list[Matches]:
@@ -96,7 +98,9 @@ def evaluate(
     results = inspect_all(inspector)
     seconds, flops = time.perf_counter() - started, inspector.flops_spent()
     everything, draws = inspect_all(build(min_confidence=LEAST_CONFIDENCE)), resamples(photos)
-    thresholds = ({} if strips else {STRING: inspector.pack.threshold(STRING)}) | inspector.settings.thresholds
+    thresholds = (
+        {STRING: inspector.pack.threshold(STRING)} if inspector.settings.on_strings and not strips else {}
+    ) | inspector.settings.thresholds
 
     boxes, mistakes = {}, []
     for kind in filter(labels.get, thresholds):
@@ -111,12 +115,8 @@ def evaluate(
         mask_scores.in_whole_photos(photos, results, kind, draws) for kind in (STRING, SURFACE_DAMAGE) if kind in boxes
     ]
     if SURFACE_DAMAGE in boxes:
-        stage = inspector.pack.stage("segmenter", SEGMENTER)
-        masks.append(
-            mask_scores.in_true_boxes(
-                photos, Segmenter(load_model(inspector.pack, "segmenter", engine), stage.input_px), draws
-            )
-        )
+        segmenter = Stages(inspector.pack, engine).segmenter()
+        masks.append(mask_scores.in_true_boxes(photos, SURFACE_DAMAGE, segmenter.probabilities, draws))
     strings = [string.assessable for result in results for string in result.strings]
     conductors = [conductor.assessable for result in results for conductor in result.conductors]
     return Evaluation(
@@ -135,15 +135,26 @@ def evaluate(
         masks=[scores for scores in masks if scores],
         assessed={"strings": (sum(strings), len(strings)), "conductors": (sum(conductors), len(conductors))},
         anomaly_sweep=[
-            Ranked.of(matched(inspect_all(build(only="insulators", anomaly_threshold=value)), MISSING_DISC)).counts(
-                value, None, 0
-            )
-            for value in anomaly_thresholds
+            Ranked.of(matched(own, MISSING_DISC)).counts(value, None, 0)
+            for value, own in (at_anomaly_thresholds(photos, inspector, step) if sweeps else {}).items()
         ],
         seconds_per_photo=seconds / len(photos),
         gflops_per_photo=None if flops is None or flops_before is None else (flops - flops_before) / len(photos) / 1e9,
         mistakes=sorted(mistakes, key=lambda mistake: mistake.kind),
     )
+
+
+def at_anomaly_thresholds(
+    photos: Sequence[LabelledPhoto], classic: Inspector, on_photo: Callable[[], None] = lambda: None
+) -> dict[float, list[PhotoResult]]:
+    """The classic method's results at each T_a. A photo's strings are found once."""
+    results: dict[float, list[PhotoResult]] = {value: [] for value in ANOMALY_THRESHOLDS}
+    for photo in photos:
+        strings = classic.find(open_frame(photo.image))._replace(conductors=[])
+        for value, own in results.items():
+            own.append(classic.with_anomaly_threshold(value).inspect_frame(open_frame(photo.image), parts=strings))
+        on_photo()
+    return results
 
 
 def _worst(

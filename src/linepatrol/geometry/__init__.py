@@ -4,7 +4,7 @@ Points are (x, y) in pixels, with (0, 0) at the top left corner of the top left 
 """
 
 from linepatrol.geometry.band import Band
-from linepatrol.geometry.boxes import Array, Box, bounding_box, clip_box, grow_box, iou, shared_share
+from linepatrol.geometry.boxes import Array, Box, bounding_box, clip_box, grow_box, iou, scale_box, shared_share
 from linepatrol.geometry.found import Found
 from linepatrol.geometry.masks import filled, outlines
 from linepatrol.geometry.peaks import find_peaks
@@ -23,5 +23,6 @@ __all__ = [
     "grow_box",
     "iou",
     "outlines",
+    "scale_box",
     "shared_share",
 ]

@@ -22,6 +22,13 @@ def grow_box(box: Box, margin_px: float) -> Box:
     return box[0] - margin_px, box[1] - margin_px, box[2] + margin_px, box[3] + margin_px
 
 
+def scale_box(box: Box, factor: float) -> Box:
+    """About its middle. A side counts as at least 4 px."""
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    reach_x, reach_y = (factor * max(side, 4) / 2 for side in (box[2] - box[0], box[3] - box[1]))
+    return x - reach_x, y - reach_y, x + reach_x, y + reach_y
+
+
 def iou(a: Box, b: Box) -> float:
     return shared / (_area(a) + _area(b) - shared) if (shared := _shared_area(a, b)) else 0.0
 

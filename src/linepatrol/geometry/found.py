@@ -13,3 +13,5 @@ class Found:
     outline: list[Array]
     """Polygons around what is visible of it."""
     confidence: float
+    deferred: str | None = None
+    """Why the finder leaves it for a better view."""

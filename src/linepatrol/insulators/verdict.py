@@ -3,7 +3,18 @@
 import numpy as np
 
 from linepatrol.geometry import Band, Found, clip_box
-from linepatrol.insulators.reading import BLURRED, CROWDED, END_ON, HIDDEN, Reader, Reading, lies_level, strip_along
+from linepatrol.insulators.reading import (
+    BLURRED,
+    CROWDED,
+    END_ON,
+    HIDDEN,
+    Reader,
+    Reading,
+    RowReading,
+    from_disc_one,
+    lies_level,
+    strip_along,
+)
 from linepatrol.insulators.shells import ShellExaminer
 from linepatrol.media import Frame
 from linepatrol.results import MISSING_DISC, STRING, Finding, Row, StringResult
@@ -18,14 +29,21 @@ def assess_strings(
     for string in found:
         if string.confidence < thresholds[STRING] ** 2:
             continue
-        reading = reader.read(
-            frame, string, [other for other in found if other is not string and other.confidence > 0.5]
-        )
+        if string.deferred:
+            reading = Reading(from_disc_one(string.band), [RowReading(reason=string.deferred)])
+        else:
+            reading = reader.read(
+                frame, string, [other for other in found if other is not string and other.confidence > 0.5]
+            )
         # The reader sees more detail than the finder did, so its opinion counts twice.
         confidence = string.confidence if reading.likeness is None else string.confidence**0.5 * reading.likeness
         if confidence >= thresholds[STRING]:
             gaps = _findings(reading, len(strings), thresholds[MISSING_DISC], frame.size_wh)
-            damage = shells.findings(frame, string.band, reading, thresholds, len(strings)) if shells else None
+            damage = (
+                shells.findings(frame, string.band, reading, thresholds, len(strings))
+                if shells and not string.deferred
+                else None
+            )
             findings += shells.one_for_each_disc(gaps, damage) if shells and damage else gaps
             strings.append(_string_result(string, reading, confidence, damage is not None, frame.size_wh))
     return strings, findings

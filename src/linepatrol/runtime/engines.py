@@ -17,7 +17,7 @@ from linepatrol.geometry import Array
 from linepatrol.runtime.pack import Pack
 
 Run = Callable[[Array], Array]
-_WARM_UP_PX = 64  # The smallest square that every stage takes.
+_WARM_UP_PX = 64  # The smallest square that every stage of a free size takes.
 
 
 class Model:
@@ -40,9 +40,12 @@ def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int =
         raise PackError(f"unknown engine {engine!r}; choose from {', '.join(ENGINES)}")
     if importlib.util.find_spec(engine) is None:
         raise PackError(f"the engine {engine} is not installed; run 'pip install {engine}'")
-    model = Model(ENGINES[engine](pack.read_onnx(stage), callers), pack.manifest.stages[stage].outputs)
+    own = pack.manifest.stages[stage]
+    # The papers' detectors work out their boxes in the graph, for which bf16 has too few digits.
+    model = Model(ENGINES[engine](pack.read_onnx(stage), callers, own.fixed_size), own.outputs)
+    side_px = own.input_px if own.fixed_size else _WARM_UP_PX
     # OpenVINO's bindings set up statics on their first call, and deadlock if two threads make that call at once.
-    model(np.zeros((_WARM_UP_PX, _WARM_UP_PX, 3), dtype=np.uint8))
+    model(np.zeros((side_px, side_px, 3), dtype=np.uint8))
     return model
 
 
@@ -65,9 +68,10 @@ def _openvino_core() -> Any:
         del sys.modules[converter]
 
 
-def _openvino(onnx: bytes, callers: int) -> Run:
+def _openvino(onnx: bytes, callers: int, fp32: bool) -> Run:
     core = _openvino_core()
-    settings = {"NUM_STREAMS": callers, "INFERENCE_NUM_THREADS": callers} if callers > 1 else {}
+    settings: dict[str, object] = {"NUM_STREAMS": callers, "INFERENCE_NUM_THREADS": callers} if callers > 1 else {}
+    settings |= {"INFERENCE_PRECISION_HINT": "f32"} if fp32 else {}
     compiled = core.compile_model(core.read_model(onnx), "CPU", settings | {"ENABLE_CPU_PINNING": False})
     local = threading.local()
 
@@ -80,7 +84,7 @@ def _openvino(onnx: bytes, callers: int) -> Run:
     return run
 
 
-def _onnxruntime(onnx: bytes, callers: int) -> Run:
+def _onnxruntime(onnx: bytes, callers: int, fp32: bool) -> Run:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read as the library loads.
     import onnxruntime
 
@@ -93,4 +97,4 @@ def _onnxruntime(onnx: bytes, callers: int) -> Run:
     return lambda batch: session.run(None, {name: batch})[0]
 
 
-ENGINES: dict[str, Callable[[bytes, int], Run]] = {"openvino": _openvino, "onnxruntime": _onnxruntime}
+ENGINES: dict[str, Callable[[bytes, int, bool], Run]] = {"openvino": _openvino, "onnxruntime": _onnxruntime}

@@ -1,6 +1,7 @@
 """A model pack: a folder with `pack.json`, and an ONNX file and safetensors weights for each stage."""
 
 import hashlib
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -22,6 +23,10 @@ class Stage(BaseModel):
     """The longest side that a photo is shrunk to, a strip's greatest height, or a crop's side."""
     thresholds: dict[str, float]
     """The least confidence reported, for each kind that the stage finds."""
+    fixed_size: bool = False
+    """The network takes only a square of `input_px`."""
+    settings: dict[str, float] = {}
+    """Whatever else its implementation can be told."""
     sha256: str
     """Of the ONNX file."""
     flops_per_px: float | None = None
@@ -64,10 +69,24 @@ class Pack:
 
     def stage(self, name: str, implementation: str) -> Stage:
         if (stage := self.manifest.stages.get(name)) is None:
-            raise PackError(f"{self.folder}: the pack has no {name}; add one with 'linepatrol train {name}'")
+            recipe = "unet-resnet50" if name == "outliner" else name
+            other_way = ", or use --method classic" * (name == "reader")
+            raise PackError(
+                f"{self.folder}: the pack has no {name}; add one with 'linepatrol train {recipe}'{other_way}"
+            )
         if stage.implementation != implementation:
             raise PackError(f"{self.folder}: its {name} is {stage.implementation!r}; only {implementation!r} is known")
         return stage
+
+    def has(self, name: str, implementation: str) -> bool:
+        return name in self.manifest.stages and self.manifest.stages[name].implementation == implementation
+
+    def copy_stage(self, name: str, source: Self) -> None:
+        """`save_manifest` makes it count."""
+        for file in (source.onnx_file(name), source.weights_file(name)):
+            with replacing(self.folder / file.name) as draft:
+                shutil.copyfile(file, draft)
+        self.manifest.stages[name] = source.manifest.stages[name]
 
     def onnx_file(self, name: str) -> Path:
         return self.folder / f"{name}.onnx"

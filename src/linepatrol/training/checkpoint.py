@@ -23,6 +23,7 @@ class RunState(BaseModel):
     """Of the recipe and the data, so that one run is never continued as another."""
     step: int = 0
     seconds: float = 0
+    cpu_seconds: float = 0
     history: list[Losses] = []
 
 

@@ -2,12 +2,14 @@
 
 import hashlib
 import logging
-import shutil
 import warnings
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
+import torchvision  # noqa: F401 - It registers roi_pool.
+from onnxscript import opset18
 from pydantic import JsonValue
 from safetensors.torch import save_file
 from torch import nn
@@ -16,7 +18,6 @@ from torch.utils.flop_counter import FlopCounterMode
 from linepatrol.files import replacing
 from linepatrol.runtime import Manifest, Pack, Stage
 from linepatrol.runtime.pack import MANIFEST_FILE
-from linepatrol.training.networks import WithSigmoid
 from linepatrol.training.recipe import Recipe
 
 
@@ -37,22 +38,29 @@ def write_stage(
         input_px=recipe.input_px,
         thresholds=recipe.thresholds,
         sha256=hashlib.sha256(content).hexdigest(),
-        flops_per_px=flops_per_px(network),
+        fixed_size=not recipe.design.size_steps,
+        settings=recipe.stage_settings,
+        flops_per_px=flops_per_px(network, (64, 256) if recipe.design.size_steps else (recipe.input_px,) * 2),
         provenance=provenance,
     )
     for other in others:
         for name in other.manifest.stages.keys() - stages.keys():
-            stages[name] = other.manifest.stages[name]
-            for file in (other.onnx_file(name), other.weights_file(name)):
-                shutil.copyfile(file, folder / file.name)
+            pack.copy_stage(name, other)
     pack.save_manifest()
 
 
-def flops_per_px(network: nn.Module) -> float:
-    """Every network is convolutional throughout, so its cost goes with its input's area."""
+def flops_per_px(network: nn.Module, shape_hw: tuple[int, ...]) -> float:
+    """A network that takes any size is convolutional throughout, so its cost goes with its input's area."""
     with torch.no_grad(), FlopCounterMode(display=False) as counter:
-        network(torch.zeros((1, 64, 256, 3), dtype=torch.uint8))
-    return float(counter.get_total_flops() / 64 / 256)
+        network(torch.zeros((1, *shape_hw, 3), dtype=torch.uint8))
+    return float(counter.get_total_flops() / shape_hw[0] / shape_hw[1])
+
+
+def _roi_pool(features: Any, rois: Any, scale: float, height: int, width: int) -> Any:
+    """The exporter's own translation takes other arguments than torchvision passes."""
+    return opset18.MaxRoiPool(features, rois, pooled_shape=(height, width), spatial_scale=scale), opset18.Constant(
+        value_int=0
+    )
 
 
 def _onnx(recipe: Recipe, network: nn.Module) -> bytes:
@@ -64,11 +72,12 @@ def _onnx(recipe: Recipe, network: nn.Module) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            WithSigmoid(network, len(design.probabilities)).eval(),
+            design.exported(network).eval(),
             (torch.zeros(shape, dtype=torch.uint8),),
             input_names=["rgb"],
             output_names=["outputs"],
-            dynamic_shapes=(sizes,),
+            dynamic_shapes=(sizes,) if sizes else None,
+            custom_translation_table={torch.ops.torchvision.roi_pool.default: _roi_pool},
             verbose=False,
         )
     assert program is not None

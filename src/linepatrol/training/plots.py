@@ -10,8 +10,9 @@ from linepatrol.training.checkpoint import Losses
 
 def plot_losses(history: list[Losses], file: Path) -> None:
     """The total and each output's loss, on training and validation samples."""
-    names = ["total", *history[0].training]
-    columns = min(len(names), 3 if len(names) < 10 else 5)
+    parts = list(history[0].training)
+    names = ["total", *parts * (len(parts) > 1)]
+    columns = len(names) if len(names) < 6 else 3 if len(names) < 10 else 5
     rows = math.ceil(len(names) / columns)
     figure = Figure(figsize=(3.2 * columns, 2.4 * rows), layout="constrained")
     for number, name in enumerate(names, 1):

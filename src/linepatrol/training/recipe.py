@@ -1,21 +1,23 @@
 """A recipe: which stage to train, and with what settings."""
 
-import tomllib
-from pathlib import Path
+import math
+from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from torch import nn, optim
 
-from linepatrol.errors import UsageError
-from linepatrol.training.designs import DESIGNS, Design
+from linepatrol.datasets import LabelledPhoto
+from linepatrol.training.design import Design
+from linepatrol.training.designs import DESIGNS
 
-_RECIPES = Path(__file__).parent / "recipes"
+_WARM_UP = 0.03
 
 
 class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    stage: Literal["finder", "reader", "shells", "conductors", "segmenter", "objects"]
+    stage: Literal["finder", "reader", "shells", "conductors", "segmenter", "objects", "outliner"]
     steps: PositiveInt
     batch: PositiveInt
     learning_rate: PositiveFloat
@@ -26,7 +28,7 @@ class Recipe(BaseModel):
     """For a detector, these also name the kinds that it learns."""
     shares: dict[str, float]
     loss_weights: dict[str, float]
-    """An output that is not named weighs 1."""
+    """A loss that is not named weighs 1."""
     frozen_stem: bool = False
     """Keep the encoder's first convolution as it is. On a CPU, training it takes over a quarter of each step."""
     frozen_norms: bool = False
@@ -38,25 +40,43 @@ class Recipe(BaseModel):
     def design(self) -> Design:
         return DESIGNS[self.stage](tuple(self.thresholds))
 
-    @model_validator(mode="after")
-    def _fits_its_stage(self) -> Self:
-        if set(self.loss_weights) - set(self.design.outputs):
-            raise ValueError(f"loss_weights may name only {', '.join(self.design.outputs)}")
-        if self.frozen_stem and self.stage == "reader":
-            raise ValueError("the reader has no encoder, so frozen_stem cannot be set")
+    @property
+    def stage_settings(self) -> dict[str, float]:
+        """What the pack tells the stage, beyond its thresholds."""
+        return {}
+
+    @property
+    def report_count(self) -> int:
+        """How often a run validates and saves a checkpoint."""
+        return 40
+
+    def fitted_to(self, photos: Sequence[LabelledPhoto]) -> Self:
+        """With whatever depends on the training photos filled in."""
         return self
 
+    def optimiser_for(self, parameters: Iterable[nn.Parameter]) -> optim.Optimizer:
+        return optim.AdamW(parameters, weight_decay=self.weight_decay, fused=True)
 
-def load_recipe(name: str) -> Recipe:
-    """A built-in recipe by name, or a TOML file."""
-    built_in = {file.stem: file for file in sorted(_RECIPES.glob("*.toml"))}
-    file = built_in.get(name, Path(name))
-    if not file.is_file():
-        raise UsageError(f"{name}: no such recipe; give a TOML file or one of fine-tune, {', '.join(built_in)}")
-    try:
-        return Recipe.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise UsageError(f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
-    except ValueError as error:
-        raise UsageError(f"{file}: not a TOML file ({error})") from error
+    def rate(self, progress: float) -> float:
+        """The learning rate, at a share of the run."""
+        return self.learning_rate * (min(progress / _WARM_UP + 0.02, 1) * self._decay(progress))
+
+    def frozen(self, progress: float) -> list[str]:
+        """The network's parts that do not learn, at a share of the run."""
+        return ["stem"] * self.frozen_stem
+
+    def _decay(self, progress: float) -> float:
+        return 0.01 + 0.99 * (1 + math.cos(math.pi * progress)) / 2
+
+    def _check_stage(self) -> None:
+        if self.stage not in DESIGNS:
+            raise ValueError(f"the {self.stage} needs a network; see the recipe unet-resnet50")
+        if self.frozen_stem and self.stage == "reader":
+            raise ValueError("the reader has no encoder, so frozen_stem cannot be set")
+
+    @model_validator(mode="after")
+    def _fits_its_stage(self) -> Self:
+        self._check_stage()
+        if set(self.loss_weights) - set(self.design.loss_names):
+            raise ValueError(f"loss_weights may name only {', '.join(self.design.loss_names)}")
+        return self

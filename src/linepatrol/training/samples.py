@@ -31,8 +31,13 @@ class Sample:
         self.targets[index], self.weights[index] = target, weight
 
 
+class HasPixels(Protocol):
+    @property
+    def rgb(self) -> Array: ...
+
+
 class Sampler(Protocol):
-    def __call__(self, rng: Rng) -> Sample: ...
+    def __call__(self, rng: Rng) -> HasPixels: ...
 
 
 @dataclass

@@ -1,19 +1,14 @@
 """From a recipe and labelled photos to a stage of a model pack."""
 
 import hashlib
-import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from pydantic import JsonValue
-from safetensors import SafetensorError
-from safetensors.torch import load_file
-from torch import Tensor, nn
 
 from linepatrol.datasets import VALIDATION_SHARE, LabelledPhoto, load_dataset, split_by_group
-from linepatrol.errors import DatasetError, PackError, UsageError
+from linepatrol.errors import DatasetError
 from linepatrol.results import CONDUCTOR
 from linepatrol.runtime import SHIPPED_PACK, Pack
 from linepatrol.training.checkpoint import RunState
@@ -21,16 +16,9 @@ from linepatrol.training.export import write_stage
 from linepatrol.training.loop import Loop
 from linepatrol.training.plots import plot_losses
 from linepatrol.training.recipe import Recipe
+from linepatrol.training.starts import OwnWeights, Start, start_at, started_network
 
 OnStep = Callable[[RunState, float], None]
-
-
-@dataclass(frozen=True)
-class Start:
-    """The weights that a run begins with."""
-
-    pack: Pack
-    stage: str
 
 
 def train(
@@ -51,9 +39,9 @@ def train(
     if not any(photo.conductors for photo in training):  # A finder that sees none forgets them, and must not claim to.
         thresholds = {kind: value for kind, value in recipe.thresholds.items() if kind != CONDUCTOR}
         recipe = recipe.model_copy(update={"thresholds": thresholds})
-    start = Start(Pack.open(start_from), recipe.stage) if start_from else None
+    start = start_at(start_from, recipe.stage)
     sizes = {short_name(folder): len(photos) for folder, photos in zip(data, sets, strict=True)}
-    others = [*([start.pack] if start else []), Pack.open(SHIPPED_PACK)]
+    others = [*([start.pack] if isinstance(start, Start) else []), Pack.open(SHIPPED_PACK)]
     return train_stage(recipe, training, validation, sizes, out, start, others, minutes, on_step)
 
 
@@ -63,23 +51,24 @@ def train_stage(
     validation: Sequence[LabelledPhoto],
     data_sizes: dict[str, int],
     out: Path,
-    start: Start | None,
+    start: Start | OwnWeights | None,
     others: list[Pack],
     minutes: float | None,
     on_step: OnStep,
 ) -> RunState:
     """Stages that the pack at `out` lacks are copied from `others`."""
+    recipe = recipe.fitted_to(training)
     run_folder, design = out / "training" / recipe.stage, recipe.design
     checkpoint = run_folder / "checkpoint.safetensors"
     torch.manual_seed(recipe.seed)
-    network = _network(recipe, start, resuming=checkpoint.exists())
+    network = started_network(recipe, start, resuming=checkpoint.exists())
     first_weights = {name: value.clone() for name, value in network.state_dict().items()}
     checked = design.sampler(validation, recipe.shares) if any(map(design.learns_from, validation)) else None
     loop = Loop(recipe, network, design.sampler(training, recipe.shares), checked)
     provenance: dict[str, JsonValue] = {
         "recipe": recipe.model_dump(mode="json"),
         "data": dict(data_sizes),
-        "started_from": start.pack.manifest.stages[start.stage].provenance if start else None,
+        "started_from": start.provenance if start else None,
     }
     state = loop.run(checkpoint, fingerprint(provenance, training), minutes, on_step)
 
@@ -107,34 +96,3 @@ def short_name(folder: Path) -> str:
     """Enough to tell the set, without the user's own path."""
     folder = folder.resolve()
     return f"{folder.parent.name}/{folder.name}" if folder.name == "train" else folder.name
-
-
-def _network(recipe: Recipe, start: Start | None, resuming: bool) -> nn.Module:
-    logging.getLogger("timm").setLevel(logging.ERROR)
-    try:
-        network = recipe.design.network(start is None and not resuming)
-    except OSError as error:
-        raise UsageError(
-            f"the ImageNet encoder could not be downloaded ({error}); offline, use --start-from"
-        ) from error
-    if start is not None:
-        known = start.pack.stage(start.stage, recipe.design.implementation).outputs
-        file = start.pack.weights_file(start.stage)
-        try:
-            network.load_state_dict(_carried_over(load_file(file), known, network.state_dict(), recipe))
-        except (OSError, RuntimeError, SafetensorError) as error:
-            raise PackError(f"{file}: cannot be trained on from ({str(error).splitlines()[0]})") from error
-    return network
-
-
-def _carried_over(
-    old: dict[str, Tensor], old_outputs: list[str], new: dict[str, Tensor], recipe: Recipe
-) -> dict[str, Tensor]:
-    """What the old weights lack starts afresh: a finder's conductor maps, or a detector's new kinds."""
-    for name in ("head.weight", "head.bias") if recipe.design.learns_kinds else ():
-        rows = [
-            old[name][old_outputs.index(output)] if output in old_outputs else row
-            for output, row in zip(recipe.design.outputs, new[name], strict=True)
-        ]
-        old[name] = torch.stack(rows)
-    return new | old

@@ -11,8 +11,9 @@ from linepatrol.datasets import BoxLabel, LabelledPhoto
 from linepatrol.geometry import shared_share
 from linepatrol.results import CONDUCTOR, MISSING_DISC, STRING, SURFACE_DAMAGE
 from linepatrol.runtime import SHIPPED_PACK, Pack
-from linepatrol.training.recipe import Recipe, load_recipe
-from linepatrol.training.train import Start
+from linepatrol.training.recipe import Recipe
+from linepatrol.training.recipe_files import load_recipe
+from linepatrol.training.starts import Start
 
 _SECONDS = 450  # With many stages each gets fewer steps, so that the whole run keeps within a quarter of an hour.
 _NEW_THRESHOLD = 0.4

@@ -74,6 +74,8 @@ def fine_tune(
     """
     folders, out = [Path(one) for one in ([data] if isinstance(data, str | os.PathLike) else data)], Path(out)
     pack = Pack.open(Path(start_from) if start_from else SHIPPED_PACK)
+    if any(stage.fixed_size for stage in pack.manifest.stages.values()):
+        raise UsageError(f"{pack.folder}: holds a paper's network; train that on with its own recipe and --start-from")
     on_progress("Reading the labels", 0)
     sets = [read_dataset(folder, kinds).decoded() for folder in folders]
     photos = [photo for one in sets for photo in one.usable() if photo.part != "test"]

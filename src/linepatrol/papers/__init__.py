@@ -1,0 +1,1 @@
+"""Train, score and tabulate the two papers' systems."""
