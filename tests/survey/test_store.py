@@ -33,12 +33,22 @@ def test_an_output_folder_of_version_0_1_is_taken_in_whole(cli, of_0_1, flight):
     assert len(list(Survey(of_0_1).results())) == 2
 
 
-def test_a_killed_run_of_version_0_1_does_not_read_as_complete(of_0_1):
+def test_a_killed_run_of_version_0_1_is_unfinished_until_its_card_is_inspected(cli, of_0_1, flight):
     run = json.loads((file := of_0_1 / "linepatrol-run.json").read_bytes())
     file.write_text(json.dumps(run | {"files": 3}))
     with (of_0_1 / "results.jsonl").open("a") as lines:
         lines.write('{"path": "cut", "position": {"latitude": 1}')
     assert write_reports(of_0_1).flight.not_reached == 2
+    cli("inspect", flight[3].image, "--out", of_0_1)
+    assert write_reports(of_0_1).flight.not_reached == 2
+    cli("inspect", *(photo.image for photo in flight[:3]), "--out", of_0_1)
+    assert write_reports(of_0_1).flight.not_reached == 0
+
+
+def test_a_damaged_line_of_version_0_1_is_refused(cli, of_0_1):
+    whole = (file := of_0_1 / "results.jsonl").read_bytes()
+    file.write_bytes(damaged := whole[:100] + b"\n" + whole)
+    assert "is damaged" in cli("report", of_0_1).output and file.read_bytes() == damaged
 
 
 def test_a_store_of_format_1_opens_with_its_decisions_and_ids(tmp_path):

@@ -67,7 +67,7 @@ class Line:
     """With the number of discs missing."""
 
     @classmethod
-    def random(cls, rng: Rng, count: int, gaps_per_tower: int = 1) -> Self:
+    def random(cls, rng: Rng, count: int) -> Self:
         """Each tower has defects. On half of them, the string beside the first defect's has a like one."""
         line = cls([], [], rng.uniform(0.127, 0.15, 2 * count))
         for index in range(2 * count):
@@ -84,7 +84,7 @@ class Line:
             else:
                 ends = [[(x, 0, z), (x, 0, z - _DISCS * _PITCH_M)] for z in (18, 23, 28) for x in (-6, -3, 3, 6)]
             line.strings.append(ground + np.array(ends) + (0, 0, rng.normal(0, 2)))
-            for number, string in enumerate(rng.choice(len(ends), gaps_per_tower, replace=False).tolist()):
+            for number, string in enumerate(rng.choice(len(ends), 1, replace=False).tolist()):
                 disc = int(rng.integers(2, _DISCS - 1))
                 for own in (string, string ^ 1)[: 1 + (index % 2 == number == 0)]:
                     line.gaps[Gap(index, own, disc)] = 1

@@ -46,8 +46,7 @@ def _take_in_0_1(store: sqlite3.Connection, folder: Path) -> None:
     settings = run["settings"] | {"thresholds": {"missing_disc": run["settings"]["threshold"]}}
     store.execute("INSERT INTO setups VALUES ('0.1', ?, ?)", (json.dumps(settings), run["started"]))
     # A last line that a kill left unfinished has no line end.
-    lines = [line for line in (folder / RESULTS).read_bytes().splitlines(keepends=True) if line.rstrip()[-1:] == b"}"]
-    for line in lines:
+    for line in filter(bytes.strip, (folder / RESULTS).read_bytes().splitlines(keepends=True)):
         try:
             result = json.loads(line)
         except ValueError:

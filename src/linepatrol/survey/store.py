@@ -89,6 +89,7 @@ class Survey:
             store.execute("PRAGMA synchronous = NORMAL")  # A power cut may cost the last results, which are redone.
             row = setup.id, setup.settings.model_dump_json(), setup.started.isoformat()
             store.execute("INSERT OR IGNORE INTO setups VALUES (?, ?, ?)", row)
+            _name_the_unnamed(store, entries)
             _announce(store, entries)
             store.commit()
 
@@ -194,6 +195,14 @@ class Survey:
             with self._open() as store:
                 rows = [(anchor.id, anchor.photo_id, json.dumps(anchor.box)) for anchor in anchors]
                 store.executemany(f"INSERT INTO defect_ids VALUES ({number}, ?, ?, ?)", rows)
+
+
+def _name_the_unnamed(store: sqlite3.Connection, entries: Sequence[Entry]) -> None:
+    """A killed run of version 0.1 left only a count of the files that it had not reached. The same card names them."""
+    for (unnamed,) in store.execute("SELECT value FROM facts WHERE name = 'unnamed files'").fetchall():
+        reached = {name for (name,) in store.execute("SELECT name FROM files WHERE source IS NULL")}
+        if len(entries) == len(reached) + unnamed and reached <= {entry.name for entry in entries}:
+            store.execute("DELETE FROM facts WHERE name = 'unnamed files'")
 
 
 def _announce(store: sqlite3.Connection, entries: Iterable[Entry]) -> None:
