@@ -42,7 +42,7 @@ def test_boxes_are_suppressed_within_their_kind_and_stretched_back():
 
 def test_a_boxed_string_is_outlined_and_read_and_the_rest_are_listed_as_deferred(string_photo):
     """The networks' parts are played by the true box and by a threshold on a black ground."""
-    scene = string_photo(missing=[(0, 11)], discs=24, radius=16, angle_deg=3, tilt_deg=0, ground=0)
+    scene = string_photo(missing=[(0, 11)], discs=30, radius=16, angle_deg=3, tilt_deg=0, ground=0)
     (string,), (gap,) = (
         [label.box for label in scene.boxes if label.kind == kind] for kind in ("string", "missing_disc")
     )

@@ -100,6 +100,7 @@ def _train_stage(
     kinds: dict[str, str],
 ) -> None:
     with console.needing("train"):
+        from linepatrol.damage import boxes
         from linepatrol.runtime import Pack
         from linepatrol.training.recipe_files import load_recipe
         from linepatrol.training.train import train
@@ -115,7 +116,12 @@ def _train_stage(
             kinds,
         )
     console.out.print(f"The stage {settings.stage} in {out} has had its {state.step:,} steps.")
-    if settings.thresholds.keys() - Pack.open(out).manifest.stages[settings.stage].thresholds.keys():
+    pack = Pack.open(out)
+    if pack.has("finder", boxes.IMPLEMENTATION) != ("outliner" in pack.manifest.stages):
+        console.out.print(
+            "faster-rcnn and unet-resnet50 work only together. Train the other into this pack.", style="yellow"
+        )
+    if settings.thresholds.keys() - pack.manifest.stages[settings.stage].thresholds.keys():
         console.out.print(
             "The data shows no conductor, so this pack will not look for any. Add rendered tiles.", style="yellow"
         )
