@@ -37,11 +37,10 @@ class Stages:
                 self._load("finder", maps.IMPLEMENTATION), self._stages["finder"].input_px, strings, conductors
             )
         settings, threshold = self._stages["finder"].settings, self._pack.threshold(STRING)
-        if settings.keys() != {"t_crop", "min_aspect"}:
-            raise PackError(f"{self._pack.folder}: its finder's settings must be t_crop and min_aspect")
-        return BoxFinder(
-            self.box_detector("finder"), Filter(**settings), self.outliner(), threshold, min(threshold, limit)
-        )
+        if not settings.keys() >= {"t_crop", "min_aspect"}:
+            raise PackError(f"{self._pack.folder}: its finder's settings need t_crop and min_aspect")
+        rule = Filter(settings["t_crop"], settings["min_aspect"])
+        return BoxFinder(self.box_detector("finder"), rule, self.outliner(), threshold, min(threshold, limit))
 
     def reader(self) -> LearnedReader:
         return LearnedReader(self._load("reader", curves.IMPLEMENTATION), self._pack.threshold(MISSING_DISC))
@@ -69,8 +68,8 @@ class Stages:
         return Outliner(self._load("outliner", conductor_maps.SEGMENTER), self._stages["outliner"].input_px)
 
     def box_detector(self, stage: str) -> boxes.BoxDetector:
-        model = self._load(stage, boxes.IMPLEMENTATION)
-        return boxes.BoxDetector(model, self._stages[stage].input_px, tuple(self._stages[stage].thresholds))
+        model, own = self._load(stage, boxes.IMPLEMENTATION), self._stages[stage]
+        return boxes.BoxDetector(model, own.input_px, tuple(own.thresholds), own.settings.get("nms_iou", boxes.NMS_IOU))
 
     def _detector(self, stage: str) -> Detector:
         self.thresholds.update(self._stages[stage].thresholds)

@@ -17,7 +17,7 @@ from linepatrol.runtime import Model
 
 IMPLEMENTATION = "boxes"
 CORNERS = ("x0", "y0", "x1", "y1")
-_SAME_IOU = 0.45  # Neither paper gives one. It is the usual one for YOLOv5 and SSD.
+NMS_IOU = 0.45  # Neither paper gives one. It is the usual one for YOLOv5 and SSD.
 _MAX_BOXES = 100  # Of one kind, as COCO scores them.
 
 
@@ -36,6 +36,7 @@ class BoxDetector:
     model: Model
     input_px: int
     kinds: tuple[str, ...]
+    nms_iou: float = NMS_IOU
 
     def detect(self, frame: Frame, least: Mapping[str, float]) -> list[Boxed]:
         """Each kind's boxes from its least confidence up, after non-maximum suppression."""
@@ -45,6 +46,6 @@ class BoxDetector:
         found = []
         for kind in self.kinds:
             confidences = outputs[kind] * (xywh[:, 2:].min(axis=1) >= 1)
-            for index in cv2.dnn.NMSBoxes(xywh.tolist(), confidences.tolist(), least[kind], _SAME_IOU)[:_MAX_BOXES]:
+            for index in cv2.dnn.NMSBoxes(xywh.tolist(), confidences.tolist(), least[kind], self.nms_iou)[:_MAX_BOXES]:
                 found.append(Boxed(kind, tuple(boxes[index].tolist()), float(confidences[index])))
         return found

@@ -20,6 +20,7 @@ Pooling = Literal["align", "pool"]
 
 STRIDE, POOLED_PX = 16, 7
 SAMPLES, POSITIVE_SHARE, MAX_REGRESSED = 256, 0.5, 64
+NMS_IOU = 0.3  # The first Faster R-CNN's, for its final boxes.
 _SCALES_PX, _SCALES_AT_PX = (128, 256, 512), 640
 _ASPECTS = (4, 6, 8)
 _HEAD_WIDTH = 1024  # The paper gives none. This is torchvision's.

@@ -10,7 +10,7 @@ from torch import nn, optim
 from linepatrol.datasets import LabelledPhoto
 from linepatrol.results import STRING
 from linepatrol.training.design import Design
-from linepatrol.training.published import designs, ssd
+from linepatrol.training.published import designs, faster_rcnn, ssd
 from linepatrol.training.recipe import Recipe
 
 _SIZE_STEP = 32
@@ -43,7 +43,8 @@ class PublishedRecipe(Recipe):
 
     @property
     def stage_settings(self) -> dict[str, float]:
-        return self.settings
+        usual = {"nms_iou": faster_rcnn.NMS_IOU} if isinstance(self.network, designs.FasterRcnn) else {}
+        return usual | self.settings
 
     @property
     def report_count(self) -> int:
