@@ -40,6 +40,14 @@ def test_boxes_are_suppressed_within_their_kind_and_stretched_back():
     ]
 
 
+def test_a_scrap_in_the_corner_of_a_box_is_no_part_of_the_outline():
+    rgb = np.zeros((100, 400, 3), np.uint8)
+    rgb[60:80, 30:180] = rgb[60:80, 200:370] = rgb[22:28, 30:50] = 255
+    outliner = Outliner(Model(lambda batch: batch[None, ..., 0] / 255, ["string"]), 128)
+    pieces = outliner.outline(Frame.from_pixels(rgb), (20, 20, 380, 90))
+    assert [round(piece[:, 1].min()) for piece in pieces] == [60, 60]
+
+
 def test_a_boxed_string_is_outlined_and_read_and_the_rest_are_listed_as_deferred(string_photo):
     """The networks' parts are played by the true box and by a threshold on a black ground."""
     scene = string_photo(missing=[(0, 11)], discs=30, radius=16, angle_deg=3, tilt_deg=0, ground=0)

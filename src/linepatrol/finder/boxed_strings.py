@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from linepatrol.damage.boxes import BoxDetector
@@ -23,6 +24,7 @@ NO_OUTLINE = "could not be outlined"
 _HIDING_SHARE = 0.1  # Of the smaller box. The paper gives no rule.
 _RASTER_PX = 256
 _LEAST_SHARE_OF_BOX = 0.02
+_LEAST_PIECE = 0.1  # Of the largest. A scrap of another string in the box would swell the bounding rectangle.
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,9 @@ class Outliner:
         crop = scale_box(box, CONTEXT)
         mask, step = self.probabilities(frame, crop) > 0.5, np.subtract(crop[2:], crop[:2]) / self.input_px
         polygons = outlines(mask) if mask.mean() >= _LEAST_SHARE_OF_BOX else []
-        return [np.clip(crop[:2] + polygon * step, 0, frame.size_wh) for polygon in polygons]
+        areas = [cv2.contourArea(polygon.astype(np.float32)) for polygon in polygons]
+        own = [polygon for polygon, area in zip(polygons, areas, strict=True) if area >= _LEAST_PIECE * max(areas)]
+        return [np.clip(crop[:2] + polygon * step, 0, frame.size_wh) for polygon in own]
 
 
 @dataclass(frozen=True)
