@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, Self
 
+from linepatrol.conductors import BoxExaminer
 from linepatrol.errors import PackError, UnreadablePhotoError, UsageError
 from linepatrol.finder import Parts
 from linepatrol.insulators import (
@@ -81,9 +82,11 @@ class Inspector:
         self._finder, self._shells, self._conductors, self._objects = None, None, None, None
         if only == "conductors" and not build.knows_conductors:
             raise PackError(f"{pack.folder}: the pack has no conductor models, which leaves nothing to look for")
+        if method == "classic" and build.boxes_damage and "finder" not in stages and not strips:
+            raise UsageError(f"{pack.folder}: the pack finds no strings to read; leave out the classic method")
         if method == "classic":
             anomaly_threshold = anomaly_threshold or DEFAULT_ANOMALY_THRESHOLD
-        conductors_alone = build.boxes_damage and "finder" not in stages and method == "learned" and not strips
+        conductors_alone = build.boxes_damage and "finder" not in stages and not strips
         if only == "insulators" or not (only or conductors_alone):
             self._reader = ClassicReader(anomaly_threshold) if anomaly_threshold else build.reader()
             defaults[MISSING_DISC] = self._reader.threshold
@@ -169,6 +172,7 @@ class Inspector:
         return photo.model_copy(
             update={
                 "checked": list(self.settings.thresholds),
+                "damage_only": isinstance(self._conductors, BoxExaminer),
                 "method": self.settings.method,
                 "strings": strings,
                 "conductors": conductors,

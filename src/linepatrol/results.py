@@ -187,6 +187,8 @@ class PhotoResult(Record):
     """The photo is one of the demo's, not a real one."""
     checked: list[str] = []
     """The kinds that were looked for. Nothing is known of any other."""
+    damage_only: bool = False
+    """Damage to conductors was looked for in the whole picture. Conductors themselves were not."""
     method: str | None = None
     strings: list[StringResult] = []
     conductors: list[ConductorResult] = []

@@ -47,11 +47,15 @@ def test_paper_a(cli, encoders, tmp_path):
 
     photo, models = min(data.rglob("*.jpg")), ("--models", out / "pack")
     assert Pack.open(out / "pack").threshold("surface_damage") == 0.25
-    assert cli("inspect", photo, "--out", tmp_path / "seen", *models, "--min-confidence", 0).exit_code == 0
+    said = cli("inspect", photo, "--out", tmp_path / "seen", *models, "--min-confidence", 0).output
+    assert "no conductor there counts as assessed" in said and "0 places to fly again" in said
+    assert "no string found" not in said and "no conductor found" not in said
     (result,) = results(tmp_path / "seen")
     assert result["checked"] == ["broken_strand", "surface_damage"] and result["findings"]
     for arguments, message in [
         (("inspect", photo, "--only", "insulators", *models), "has no reader"),
+        (("inspect", photo, "--method", "classic", *models), "leave out the classic method"),
+        (("inspect", photo, "--models", out), f"is it {out / 'pack'}?"),
         (("inspect", photo, "--conductor-diameter", 20, *models), "finds no conductors"),
         (("train", "fine-tune", data, "--start-from", out / "pack"), "a paper's network"),
     ]:

@@ -38,6 +38,7 @@ def inspect(
     """Find defects of insulators and conductors. Writes a report and work orders. Run it again to resume."""
     from linepatrol.inspector import Inspector
     from linepatrol.reports import write_outputs
+    from linepatrol.reports.words import counted
     from linepatrol.runs import default_threads, inspect_files, list_inputs
     from linepatrol.runs.batch import KNOWN
     from linepatrol.survey import Survey, assess, prepare
@@ -69,7 +70,7 @@ def inspect(
             raise typer.Exit(130) from None
         write_outputs(assessment := assess(survey))
     known = f", {counts[KNOWN]:,} of them done already" * bool(counts[KNOWN])
-    console.out.print(f"This run:   {len(inputs):,} files in {time.monotonic() - started:.1f} s{known}")
+    console.out.print(f"This run:   {counted(len(inputs), 'file')} in {time.monotonic() - started:.1f} s{known}")
     summarise(assessment)
     raise typer.Exit(1 if counts["failed"] else 0 if assessment.flight.photos else 2)
 

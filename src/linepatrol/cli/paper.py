@@ -30,7 +30,9 @@ def paper(
     ],
     budget: Annotated[
         str,
-        typer.Option(help="'smoke', 'full', or minutes for each of the paper's own networks. Other rows get a fifth."),
+        typer.Option(
+            help="'smoke', 'full', or minutes for each of the paper's own networks. Other rows get about a fifth."
+        ),
     ] = "45",
     only: Annotated[
         list[str] | None, typer.Option(metavar="PART", help="A row's name, 'system' or 'ours'. May be repeated.")

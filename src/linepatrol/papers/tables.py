@@ -9,7 +9,7 @@ from linepatrol.papers.scores import Approach, Scores
 from linepatrol.results import STRING, SURFACE_DAMAGE
 
 SYSTEM, OURS = "system", "ours"
-ANY_TILT = "Without the 4:1 rule"
+ANY_TILT = "At any tilt"
 Cells = Sequence[str | float | None]
 _NOT_RUN = "not run"
 
@@ -148,7 +148,7 @@ def _tables_b(plan: Plan, scores: Mapping[str, Scores]) -> Iterator[str]:
         ]
         for index, (value, said) in enumerate(reported.B_TABLE_3.items())
     ]
-    yield _table("Table 3: precision, recall and F1 by T_a, without the 4:1 rule", ["T_a", "Reported", *swept], rows)
+    yield _table("Table 3: precision, recall and F1 by T_a, at any tilt", ["T_a", "Reported", *swept], rows)
 
 
 def _present(scores: Mapping[str, Scores], *names: str) -> list[Scores]:

@@ -103,6 +103,11 @@ def cautions(assessment: Assessment) -> list[str]:
         notes.append(
             f"{counted(len(flight.totals.failed), 'file')} could not be read. What they show was not assessed."
         )
+    if flight.totals.damage_only:
+        notes.append(
+            f"In {counted(flight.totals.damage_only, 'photo')} the models looked for damage and not for conductors. "
+            "They cannot tell what was too thin or blurred to judge, so no conductor there counts as assessed."
+        )
     for settings in all_settings(assessment):
         if (settings.min_confidence or 0) > (least := min(settings.thresholds.values())):
             notes.append(

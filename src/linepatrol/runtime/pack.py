@@ -50,7 +50,8 @@ class Pack:
         try:
             return cls(folder, Manifest.model_validate_json(file.read_bytes()))
         except OSError as error:
-            raise PackError(f"{folder}: not a model pack ({MANIFEST_FILE}: {error.strerror})") from error
+            hint = f"; is it {folder / 'pack'}?" * (folder / "pack" / MANIFEST_FILE).exists()
+            raise PackError(f"{folder}: not a model pack ({MANIFEST_FILE}: {error.strerror}){hint}") from error
         except ValidationError as error:
             first = error.errors()[0]
             if first["loc"] == ("format",):
@@ -70,9 +71,9 @@ class Pack:
     def stage(self, name: str, implementation: str) -> Stage:
         if (stage := self.manifest.stages.get(name)) is None:
             recipe = "unet-resnet50" if name == "outliner" else name
-            other_way = ", or use --method classic" * (name == "reader")
+            other_way = "use --method classic, or " * (name == "reader")
             raise PackError(
-                f"{self.folder}: the pack has no {name}; add one with 'linepatrol train {recipe}'{other_way}"
+                f"{self.folder}: the pack has no {name}; {other_way}add one with 'linepatrol train {recipe}'"
             )
         if stage.implementation != implementation:
             raise PackError(f"{self.folder}: its {name} is {stage.implementation!r}; only {implementation!r} is known")

@@ -85,7 +85,8 @@ def _covered(
     if place.kind == "tower" and not views and any(MISSING_DISC in placed.photo.checked for placed in photos):
         coverage.refly.append("no string was found in its photos")
     # A photo of a tower is not meant to show its wires' strands.
-    if not views and place.kind != "tower" and not coverage.conductors_assessed:
+    closer_helps = not all(placed.photo.damage_only for placed in photos)
+    if not views and place.kind != "tower" and not coverage.conductors_assessed and closer_helps:
         reasons = ", ".join(reason for reason, _ in coverage.conductors_not_assessed.most_common())
         coverage.refly.append(
             f"no conductor could be assessed: {reasons}" if reasons else "nothing was found to assess"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from linepatrol.results import ConductorResult, PhotoResult, StringResult
+from linepatrol.results import BROKEN_STRAND, MISSING_DISC, ConductorResult, PhotoResult, StringResult
 
 
 @dataclass
@@ -20,10 +20,10 @@ class PartTotals:
     def assessed(self) -> int:
         return self.found - self.not_assessed.total()
 
-    def add(self, parts: Sequence[StringResult | ConductorResult]) -> None:
+    def add(self, parts: Sequence[StringResult | ConductorResult], looked_for: bool) -> None:
         self.found += len(parts)
         self.not_assessed.update(part.reason or "" for part in parts if not part.assessable)
-        self.photos_without += not parts
+        self.photos_without += looked_for and not parts
 
 
 @dataclass
@@ -37,6 +37,8 @@ class Totals:
     shells_assessed: int = 0
     """Strings."""
     conductors: PartTotals = field(default_factory=PartTotals)
+    damage_only: int = 0
+    """Photos in which damage was looked for, and conductors were not."""
     findings: Counter[str] = field(default_factory=Counter)
     """By kind."""
     with_findings: int = 0
@@ -48,8 +50,9 @@ class Totals:
         elif photo.status == "failed":
             self.failed.append(photo)
         else:
-            self.strings.add(photo.strings)
+            self.strings.add(photo.strings, MISSING_DISC in photo.checked)
             self.shells_assessed += sum(string.shells_assessed for string in photo.strings)
-            self.conductors.add(photo.conductors)
+            self.conductors.add(photo.conductors, BROKEN_STRAND in photo.checked and not photo.damage_only)
+            self.damage_only += photo.damage_only
             self.findings.update(finding.kind for finding in photo.findings)
             self.with_findings += bool(photo.findings)
