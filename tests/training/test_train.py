@@ -89,7 +89,7 @@ def test_the_shipped_onnx_is_the_shipped_weights(string_photo, stage, shape):
 
 def test_mistakes_are_named_before_training(cli, data, flight, tmp_path):
     for arguments, message in [
-        (["nothing", data["reader"]], "one of fine-tune, conductors, finder"),
+        (["nothing", data["reader"]], "one of fine-tune, conductors, faster-rcnn, finder"),
         (["reader", tmp_path / "nowhere"], "no such folder"),
         (["reader", flight[0].image.parent], "no labelled picture"),
     ]:
