@@ -151,3 +151,15 @@ def test_a_users_weights_for_other_classes_start_all_but_the_heads(tmp_path):
         started_network(recipe, OwnWeights(SHIPPED_PACK / "finder.safetensors"), False)
     with pytest.raises(PackError, match="another network"):
         started_network(load_recipe("unet-vgg16"), Start(Pack.open(SHIPPED_PACK), "segmenter"), False)
+
+
+@pytest.mark.parametrize("name", ["yolov5s", "unet-vgg16", "faster-rcnn", "unet-resnet50"])
+def test_a_step_in_bf16_has_the_loss_of_one_in_fp32(photo, tmp_path, name):
+    recipe, totals = load_recipe(name, {"input_px": 64, "batch": 2 if name != "faster-rcnn" else 1, "steps": 1}), []
+    for bf16 in (False, True):
+        torch.manual_seed(0)
+        loop = Loop(recipe, recipe.design.network(False), recipe.design.sampler([photo], {}), None)
+        loop.bf16 = bf16
+        state = loop.run(tmp_path / str(bf16), "", None, lambda state, progress: None)
+        totals.append(sum(state.history[0].training.values()))
+    assert totals[1] == pytest.approx(totals[0], rel=0.2)
