@@ -82,11 +82,11 @@ class Inspector:
         self._finder, self._shells, self._conductors, self._objects = None, None, None, None
         if only == "conductors" and not build.knows_conductors:
             raise PackError(f"{pack.folder}: the pack has no conductor models, which leaves nothing to look for")
-        if method == "classic" and build.boxes_damage and "finder" not in stages and not strips:
+        conductors_alone = build.boxes_damage and "finder" not in stages and not strips
+        if method == "classic" and conductors_alone:
             raise UsageError(f"{pack.folder}: the pack finds no strings to read; leave out the classic method")
         if method == "classic":
             anomaly_threshold = anomaly_threshold or DEFAULT_ANOMALY_THRESHOLD
-        conductors_alone = build.boxes_damage and "finder" not in stages and not strips
         if only == "insulators" or not (only or conductors_alone):
             self._reader = ClassicReader(anomaly_threshold) if anomaly_threshold else build.reader()
             defaults[MISSING_DISC] = self._reader.threshold

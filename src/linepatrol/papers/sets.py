@@ -46,12 +46,6 @@ class PhotoSet:
     def photos(self) -> list[LabelledPhoto]:
         return self.training + self.validation + self.test
 
-    def labels(self, *kinds: str) -> bool:
-        return any(label.kind in kinds for photo in self.photos for label in photo.boxes)
-
-    def outlines(self, kind: str) -> bool:
-        return any(photo.has_outlines(kind) for photo in self.photos)
-
     @property
     def is_crops(self) -> bool:
         """Its pictures were cut out round the damage, which leaves a detector nothing to find."""
@@ -60,7 +54,8 @@ class PhotoSet:
     @property
     def is_strips(self) -> bool:
         sizes = [photo.size_wh or (1, 1) for photo in self.photos]
-        return not self.labels(STRING) and all(max(size) >= _STRIP_ASPECT * min(size) for size in sizes)
+        has_strings = any(photo.boxes_of(STRING) for photo in self.photos)
+        return not has_strings and all(max(size) >= _STRIP_ASPECT * min(size) for size in sizes)
 
     def thinned(self, count: int) -> Self:
         """At most so many photos of each part, those with outlines first."""

@@ -66,24 +66,20 @@ class Study:
         if self.yolo_weights and not self.yolo_weights.is_file():
             raise UsageError(f"{self.yolo_weights}: no such file")
         wanted, done = [name for name in parts if not only or name in only], read_scores(self.out / SCORES)
-        for name in filter(self.plan.rows.__contains__, wanted):  # Whatever is wrong is said before any training.
-            if self.rows[name].fingerprint != (done[name].fingerprint if name in done else self.rows[name].fingerprint):
+        # Whatever is wrong is said before any training.
+        fingerprints = {name: self.rows[name].fingerprint for name in wanted if name in self.rows}
+        for name, own in fingerprints.items():
+            if name in done and done[name].fingerprint != own:
                 raise UsageError(f"{self.out}: its {name} had other data or another budget; choose another --out")
         for name in wanted:
-            if name in self.rows and name in done:
-                continue
-            if (
-                name not in self.rows
-                and name in done
-                and not only
-                and done[name].fingerprint == self._fingerprint(name)
-            ):
+            if name in done and (name in self.rows or (not only and done[name].fingerprint == self._fingerprint(name))):
                 continue
             on_part(name)
             if scores := self.rows[name].run(on_step) if name in self.rows else self._whole(name):
                 scores.save(self.out / SCORES, name)
                 self._write_tables()
-        return [name for name in parts if name not in self._write_tables()]
+        scored = self._write_tables()
+        return [name for name in parts if name not in scored]
 
     def _write_tables(self) -> dict[str, Scores]:
         scores = read_scores(self.out / SCORES)

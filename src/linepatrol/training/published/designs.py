@@ -15,11 +15,10 @@ from linepatrol.finder import boxed_strings
 from linepatrol.results import STRING, SURFACE_DAMAGE
 from linepatrol.training import losses
 from linepatrol.training.design import Design, MapDesign
+from linepatrol.training.designs import Kinds
 from linepatrol.training.published import faster_rcnn, ssd, unets, yolov5
 from linepatrol.training.published.detectors import BoxNet, Labels
 from linepatrol.training.published.samples import BoxSample, BoxSamples, MaskSamples
-
-Kinds = tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

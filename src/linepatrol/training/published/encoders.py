@@ -5,6 +5,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torchvision.models import vgg
 
+VGG_STEM_LAYERS = 10  # Its first two blocks.
 _MEAN, _DEVIATION = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 
 

@@ -13,7 +13,7 @@ from torchvision.models.detection.roi_heads import RoIHeads
 from torchvision.models.detection.rpn import RegionProposalNetwork, RPNHead, concat_box_prediction_layers
 
 from linepatrol.training.published.detectors import BoxNet, Labels, image_list
-from linepatrol.training.published.encoders import normalised, vgg16
+from linepatrol.training.published.encoders import VGG_STEM_LAYERS, normalised, vgg16
 
 Anchors = Literal["level", "hanging", "both", "nine"]
 Pooling = Literal["align", "pool"]
@@ -25,7 +25,6 @@ _SCALES_PX, _SCALES_AT_PX = (128, 256, 512), 640
 _ASPECTS = (4, 6, 8)
 _HEAD_WIDTH = 1024  # The paper gives none. This is torchvision's.
 _RANKED, _PROPOSED = 2000, 300
-_STEM_LAYERS = 10  # VGG16's first two blocks.
 
 
 def anchor_sizes(anchors: Anchors, input_px: int) -> Tensor:
@@ -83,7 +82,7 @@ class FasterRcnn(BoxNet):
     def __init__(self, kinds: int, input_px: int, anchors: Anchors, pooling: Pooling, pretrained: bool) -> None:
         super().__init__()
         layers = vgg16(pretrained)
-        self.stem, self.encoder = layers[:_STEM_LAYERS], layers[_STEM_LAYERS:-1]
+        self.stem, self.encoder = layers[:VGG_STEM_LAYERS], layers[VGG_STEM_LAYERS:-1]
         self.proposer = _Proposer(anchor_sizes(anchors, input_px))
         self.pool = (
             ops.RoIAlign(POOLED_PX, 1 / STRIDE, -1, aligned=True)

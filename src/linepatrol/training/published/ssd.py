@@ -6,12 +6,11 @@ from torchvision.models.detection.ssd import SSD, SSDFeatureExtractorVGG
 from torchvision.ops import box_iou
 
 from linepatrol.training.published.detectors import BoxNet, Labels, image_list
-from linepatrol.training.published.encoders import normalised, vgg16
+from linepatrol.training.published.encoders import VGG_STEM_LAYERS, normalised, vgg16
 
 INPUT_PX = 300
 _ASPECTS = [[2], [2, 3], [2, 3], [2, 3], [2], [2]]
 _SCALES, _STEPS_PX = [0.07, 0.15, 0.33, 0.51, 0.69, 0.87, 1.05], [8, 16, 32, 64, 100, 300]
-_STEM_LAYERS = 10  # VGG16's first two blocks.
 
 
 class Ssd(BoxNet):
@@ -24,7 +23,7 @@ class Ssd(BoxNet):
 
     @property
     def stem(self) -> nn.Module:
-        stem: nn.Module = self.model.backbone.features[:_STEM_LAYERS]
+        stem: nn.Module = self.model.backbone.features[:VGG_STEM_LAYERS]
         return stem
 
     def losses(self, rgb: Tensor, labels: list[Labels]) -> list[Tensor]:
