@@ -115,6 +115,9 @@ def test_a_whole_review(out, start, tab):
     server.kill()
     server.wait()
     keys(page, "r", says="Not stored")
+    for _ in range(2):
+        page.wait_for_event("requestfailed", lambda request: "changes" in request.url)
+    expect(page.locator("#toast")).to_contain_text("Not stored")
     server, _ = start(out, re.search(r":(\d+)", url)[1])
     page.reload()
     expect(page.locator("#progress-text")).to_have_text(f"3 of {len(before) + 1} reviewed")

@@ -266,5 +266,7 @@ await inTurn(async () => {
 });
 setInterval(() => {
   if (waiting || document.hidden || document.activeElement.closest("#panel input, dialog")) return;
-  inTurn(async () => (await sync()) && say("Somebody else has just changed this defect."));
+  // A failed poll must not take the place of "Not stored".
+  const failed = (error) => ($("toast").hidden || $("toast").className !== "error") && say(error.message, true);
+  inTurn(() => sync().then((changed) => changed && say("Somebody else has just changed this defect."), failed));
 }, 4000);
