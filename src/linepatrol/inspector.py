@@ -19,7 +19,7 @@ from linepatrol.insulators import (
     whole_picture,
 )
 from linepatrol.media import Frame, PhotoSource, open_frame
-from linepatrol.results import MISSING_DISC, STRING, PhotoResult, Settings
+from linepatrol.results import MISSING_DISC, STRING, Finding, PhotoResult, Settings
 from linepatrol.runtime import SHIPPED_PACK, Pack
 from linepatrol.stages import Stages
 
@@ -75,7 +75,7 @@ class Inspector:
             )
         pack = Pack.open(Path(models) if models is not None else SHIPPED_PACK)
         self.pack, self.threads, stages = pack, threads, pack.manifest.stages
-        build = Stages(pack, engine, threads)
+        build = Stages(pack.uncalibrated(), engine, threads)
         self._models, defaults, self._strips = build.models, build.thresholds, strips
         self._least: dict[str, float] = {STRING: 0}
         self._reader: Reader | None = None
@@ -103,7 +103,10 @@ class Inspector:
             if self._reader or follows:
                 self._finder = build.finder(bool(self._reader), follows, limit)
                 self._least |= {part: min(threshold, limit) for part, threshold in stages["finder"].thresholds.items()}
-        self._least |= defaults if min_confidence is None else dict.fromkeys(defaults, min_confidence)
+        self._calibration = {kind: own for name in self._models for kind, own in stages[name].calibration.items()}
+        defaults = {kind: pack.threshold(kind) if kind in self._calibration else own for kind, own in defaults.items()}
+        for kind, wanted in (defaults if min_confidence is None else dict.fromkeys(defaults, min_confidence)).items():
+            self._least[kind] = self._calibration[kind].score(wanted) if kind in self._calibration else wanted
         self.settings = Settings(
             method=method,
             models="shipped" if models is None else pack.folder.resolve().name,
@@ -114,7 +117,7 @@ class Inspector:
             conductor_diameter_mm=conductor_diameter_mm,
         )
         weights = [
-            (name, stages[name].sha256, stages[name].input_px, *stages[name].settings.items())
+            (name, stages[name].sha256, stages[name].input_px, stages[name].calibration, stages[name].settings)
             for name in sorted(self._models)
         ]
         same = (self.settings.model_dump(exclude={"models"}), self._least, weights, engine, version("linepatrol"))
@@ -176,6 +179,12 @@ class Inspector:
                 "method": self.settings.method,
                 "strings": strings,
                 "conductors": conductors,
-                "findings": on_strings + on_conductors + elsewhere,
+                "findings": list(map(self._calibrated, on_strings + on_conductors + elsewhere)),
             }
+        )
+
+    def _calibrated(self, finding: Finding) -> Finding:
+        own = self._calibration.get(finding.kind)
+        return (
+            finding.model_copy(update={"confidence": round(own.confidence(finding.confidence), 4)}) if own else finding
         )

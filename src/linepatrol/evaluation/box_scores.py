@@ -17,6 +17,7 @@ from linepatrol.results import PhotoResult, Record
 RESAMPLES = 500
 RECALLS = np.arange(101) / 100
 SWEEP = tuple(np.arange(1, 20) / 20)
+_BIN_EDGES = (0.2, 0.4, 0.6, 0.8)  # Fainter reports are many and seldom right, which would flatter any model.
 
 
 class Counts(Record):
@@ -26,6 +27,14 @@ class Counts(Record):
     precision: float
     recall: float
     f1: float
+
+
+class Bin(Record):
+    """Reports of about one confidence. If it is calibrated, that is the share of them that are hits."""
+
+    confidence: float
+    reports: int
+    hits: int
 
 
 class BoxScores(Counts):
@@ -42,6 +51,9 @@ class BoxScores(Counts):
     precisions: list[float]
     """At each hundredth of recall."""
     sweep: list[Counts]
+    bins: list[Bin]
+    calibration_error: float
+    """How far a bin's confidence is from its share of hits, on average over the reports."""
 
 
 class Ranked(NamedTuple):
@@ -78,6 +90,14 @@ class Ranked(NamedTuple):
             f1=2 * hits / max(reported + labelled, 1),
         )
 
+    def bins(self) -> list[Bin]:
+        places = np.digitize(self.confidences, _BIN_EDGES)
+        return [
+            Bin(confidence=self.confidences[own].mean(), reports=own.sum(), hits=self.hits[own].sum())
+            for place in range(1, len(_BIN_EDGES) + 1)
+            if (own := places == place).any()
+        ]
+
     def precisions(self, weights: Array | None = None) -> Array:
         """The best precision at each recall or above. Their mean is COCO's average precision."""
         weights = np.ones(len(self.labelled), dtype=int) if weights is None else weights
@@ -110,6 +130,7 @@ def box_scores(
     drawn = [default.counts(threshold, weights, 0) for weights in draws]
     intervals = {name: interval([getattr(one, name) for one in drawn]) for name in ("precision", "recall", "f1")}
     intervals["ap50"] = interval([ranked.precisions(weights).mean() for weights in draws])
+    bins = ranked.bins()
     return BoxScores(
         **counts.model_dump(),
         labelled=labelled,
@@ -121,6 +142,9 @@ def box_scores(
         intervals=intervals,
         precisions=ranked.precisions().round(4).tolist(),
         sweep=[ranked.counts(value) for value in SWEEP],
+        bins=bins,
+        calibration_error=sum(abs(one.confidence * one.reports - one.hits) for one in bins)
+        / max(sum(one.reports for one in bins), 1),
     )
 
 

@@ -82,6 +82,17 @@ def in_true_boxes(
     return _scores(photos, np.array(each), kind, "crops round the true boxes", draws)
 
 
+def string_outlines(results: Sequence[PhotoResult]) -> Callable[[Frame, Box], Array]:
+    """For `in_true_boxes`. The finder takes no box, so the crop is cut from the outlines that it drew unaided."""
+    strings = {result.photo_id: result.strings for result in results}
+
+    def mask(frame: Frame, crop: Box) -> Array:
+        polygons = [np.subtract(polygon, crop[:2]) for one in strings[frame.photo_id] for polygon in one.polygons]
+        return filled(polygons, (round(crop[2] - crop[0]), round(crop[3] - crop[1]))).astype(np.float32)
+
+    return mask
+
+
 def _sized(mask: Array, shape: tuple[int, ...]) -> Array:
     return np.asarray(cv2.resize(mask.view(np.uint8), shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0)
 

@@ -114,6 +114,8 @@ def evaluate(
     masks = [
         mask_scores.in_whole_photos(photos, results, kind, draws) for kind in (STRING, SURFACE_DAMAGE) if kind in boxes
     ]
+    if STRING in boxes:
+        masks.append(mask_scores.in_true_boxes(photos, STRING, mask_scores.string_outlines(results), draws))
     if SURFACE_DAMAGE in boxes:
         segmenter = Stages(inspector.pack, engine).segmenter()
         masks.append(mask_scores.in_true_boxes(photos, SURFACE_DAMAGE, segmenter.probabilities, draws))

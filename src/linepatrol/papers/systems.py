@@ -10,9 +10,9 @@ import numpy as np
 
 from linepatrol.datasets import LabelledPhoto
 from linepatrol.evaluation.box_scores import Counts, Ranked, resamples
-from linepatrol.evaluation.mask_scores import in_whole_photos
+from linepatrol.evaluation.mask_scores import in_whole_photos, string_outlines
 from linepatrol.evaluation.run import LEAST_CONFIDENCE, at_anomaly_thresholds
-from linepatrol.geometry import Array, Box, bounding_box, filled, outlines
+from linepatrol.geometry import Array, Box, bounding_box, outlines
 from linepatrol.inspector import Inspector
 from linepatrol.media import Frame, open_frame
 from linepatrol.papers.scores import Approach, Detection, Gaps, boxes_in, matched
@@ -24,7 +24,6 @@ from linepatrol.stages import Stages
 DAMAGE = (BROKEN_STRAND, SURFACE_DAMAGE)
 Look = Callable[[Frame], PhotoResult]
 _LEAST_PIECE_PX = 16  # Of the U-Net's own square.
-_RASTER_PX = 512
 
 
 def detector_alone(pack: Pack, thresholds: dict[str, float]) -> Look:
@@ -117,19 +116,8 @@ def our_detections(photos: Sequence[LabelledPhoto], kinds: Sequence[str], models
 
 
 def our_string_masks(models: Path | None) -> Callable[[Frame, Box], Array]:
-    """Our finder takes no box. This cuts the crop from the outlines that it draws unaided."""
     inspector = Inspector(models, only="insulators")
-
-    def mask(frame: Frame, crop: Box) -> Array:
-        polygons = [
-            np.array(polygon) for string in inspector.inspect_frame(frame).strings for polygon in string.polygons
-        ]
-        step = np.subtract(crop[2:], crop[:2]) / _RASTER_PX
-        return filled([(polygon - crop[:2]) / step for polygon in polygons], (_RASTER_PX, _RASTER_PX)).astype(
-            np.float32
-        )
-
-    return mask
+    return lambda frame, crop: string_outlines([inspector.inspect_frame(frame)])(frame, crop)
 
 
 def _result(frame: Frame, findings: list[Finding]) -> PhotoResult:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from linepatrol.errors import PackError
 from linepatrol.files import replacing
+from linepatrol.runtime.calibration import Calibration
 
 SHIPPED_PACK = Path(__file__).parent.parent / "models"
 MANIFEST_FILE = "pack.json"
@@ -23,6 +24,8 @@ class Stage(BaseModel):
     """The longest side that a photo is shrunk to, a strip's greatest height, or a crop's side."""
     thresholds: dict[str, float]
     """The least confidence reported, for each kind that the stage finds."""
+    calibration: dict[str, Calibration] = {}
+    """By kind. Without one, a finding's confidence is the stage's own score."""
     fixed_size: bool = False
     """The network takes only a square of `input_px`."""
     settings: dict[str, float] = {}
@@ -57,6 +60,15 @@ class Pack:
             if first["loc"] == ("format",):
                 raise PackError(f"{file}: format {first['input']} needs a newer linepatrol") from error
             raise PackError(f"{file}: damaged: {'.'.join(map(str, first['loc']))} {first['msg']}") from error
+
+    def uncalibrated(self) -> Self:
+        """With its thresholds as the stages' own scores."""
+        manifest = self.manifest.model_copy(deep=True)
+        for stage in manifest.stages.values():
+            for kind in stage.calibration.keys() & stage.thresholds.keys():
+                stage.thresholds[kind] = stage.calibration[kind].score(stage.thresholds[kind])
+            stage.calibration = {}
+        return type(self)(self.folder, manifest)
 
     def save_manifest(self) -> None:
         with replacing(self.folder / MANIFEST_FILE) as draft:

@@ -53,7 +53,8 @@ def plan(photos: Sequence[LabelledPhoto], checked: Collection[str], pack: Pack, 
     shipped = Pack.open(SHIPPED_PACK)
     sources = {name: one for one in (shipped, pack) for name in one.manifest.stages}
     thresholds = {
-        name: dict(sources[name].manifest.stages[name].thresholds) if name in sources else {} for name in settings
+        name: sources[name].uncalibrated().manifest.stages[name].thresholds if name in sources else {}
+        for name in settings
     }
     for kind in sorted(set(checked) - {CONDUCTOR, *(kind for own in thresholds.values() for kind in own)}):
         places = [lies_on(photo, label) for photo in photos for label in photo.boxes if label.kind == kind]
