@@ -12,18 +12,21 @@ SOUND_SETS = ("cplid", "wires", "flight")
 """They hold no damage to shells or conductors."""
 
 
-def scored(shared: Path, name: str, options: list[str]) -> dict:
+def scored(shared: Path, name: str, options: list[str], images: Path | None = None) -> dict:
     test = shared / "data" / name / "test"
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "linepatrol", "inspect", test / "images", "--out", out, *options]
+        command = [sys.executable, "-m", "linepatrol", "inspect", images or test / "images", "--out", out, *options]
         subprocess.run(command + ["--strips"] * (name == "strips"), check=True, stdout=subprocess.DEVNULL)
         results = Path(out, "results.jsonl")
         scorer = [sys.executable, shared / "score.py", test / "truth.json", results, "--json"]
         scores = json.loads(subprocess.check_output(scorer))
-        conductors = [one for line in results.read_bytes().splitlines() for one in json.loads(line)["conductors"]]
+        photos = list(map(json.loads, results.read_bytes().splitlines()))
     if scores["photos"]["inspected"] != scores["photos"]["total"]:
         sys.exit(f"{name}: not every photo was inspected, so no figure counts")
-    return scores | {"conductors": {"reported": len(conductors), "assessed": sum(c["assessable"] for c in conductors)}}
+    for part in ("strings", "conductors"):
+        assessed = [one["assessable"] for photo in photos for one in photo[part]]
+        scores[part] = {"reported": len(assessed), "assessed": sum(assessed)}
+    return scores
 
 
 def main() -> None:

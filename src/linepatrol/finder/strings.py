@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from linepatrol.finder import maps
-from linepatrol.geometry import Array, Band, Found, bounding_box, clip_box
+from linepatrol.geometry import Array, Band, Found, bounding_box, clip_box, grow_box
 
 _OUTLINE_ZOOM = 2
+_SLENDER_RADII = (12, 20)
 
 
 def outlined(band: Band, confidence: float, body: Array, to_photo: Array, size_wh: tuple[int, int]) -> Found:
@@ -26,6 +27,10 @@ def outlined(band: Band, confidence: float, body: Array, to_photo: Array, size_w
         ((polygon + 0.5) / _OUTLINE_ZOOM + (x0, y0)) * maps.STRIDE for polygon in simplified if len(polygon) > 2
     ]
     outline = [np.clip(polygon * to_photo, 0, size_wh) for polygon in polygons or [band.polygon()]]
-    box = bounding_box(np.concatenate([*outline, band.polygon(0.7) * to_photo]))
+    # People's boxes hug a string that fills the picture, and take in the caps and yokes of a slender one.
+    slender = float(np.interp(band.length_px / band.radius_px, _SLENDER_RADII, (0, 1)))
+    envelope = band.extended(*[0.3 * slender * band.radius_px] * 2).polygon(0.7 + 0.2 * slender)
+    margin_px = (0.025 + 0.1 * slender) * band.radius_px * to_photo.mean()
+    box = grow_box(bounding_box(np.concatenate([*outline, envelope * to_photo])), margin_px)
     in_photo = Band(band.axis_xy * to_photo, band.radii_px * to_photo.mean())
     return Found(in_photo, clip_box(box, size_wh), outline, confidence)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from linepatrol.geometry import Band, Found, clip_box
+from linepatrol.insulators.bridging import bridged
 from linepatrol.insulators.reading import (
     BLURRED,
     CROWDED,
@@ -19,6 +20,8 @@ from linepatrol.insulators.shells import ShellExaminer
 from linepatrol.media import Frame
 from linepatrol.results import MISSING_DISC, STRING, Finding, Row, StringResult
 
+_MOST_BRIDGES = 2
+
 
 def assess_strings(
     frame: Frame, found: list[Found], reader: Reader, shells: ShellExaminer | None, thresholds: dict[str, float]
@@ -26,18 +29,8 @@ def assess_strings(
     """Read each string. Gaps that can be seen are reported even where the string as a whole cannot be assessed."""
     strings: list[StringResult] = []
     findings: list[Finding] = []
-    for string in found:
-        if string.confidence < thresholds[STRING] ** 2:
-            continue
-        if string.deferred:
-            reading = Reading(from_disc_one(string.band), [RowReading(reason=string.deferred)])
-        else:
-            reading = reader.read(
-                frame, string, [other for other in found if other is not string and other.confidence > 0.5]
-            )
-        # The reader sees more detail than the finder did, so its opinion counts twice.
-        confidence = string.confidence if reading.likeness is None else string.confidence**0.5 * reading.likeness
-        if confidence >= thresholds[STRING]:
+    for string, reading in _readings(frame, found, reader, thresholds[STRING]):
+        if (confidence := _confidence(string, reading)) >= thresholds[STRING]:
             gaps = _findings(reading, len(strings), thresholds[MISSING_DISC], frame.size_wh)
             damage = (
                 shells.findings(frame, string.band, reading, thresholds, len(strings))
@@ -47,6 +40,35 @@ def assess_strings(
             findings += shells.one_for_each_disc(gaps, damage) if shells and damage else gaps
             strings.append(_string_result(string, reading, confidence, damage is not None, frame.size_wh))
     return strings, findings
+
+
+def _confidence(string: Found, reading: Reading) -> float:
+    """The reader sees more detail than the finder did, so its opinion counts twice."""
+    return string.confidence if reading.likeness is None else string.confidence**0.5 * reading.likeness
+
+
+def _readings(frame: Frame, found: list[Found], reader: Reader, least: float) -> list[tuple[Found, Reading]]:
+    def read(string: Found) -> Reading:
+        if string.deferred:
+            return Reading(from_disc_one(string.band), [RowReading(reason=string.deferred)])
+        return reader.read(frame, string, [other for other in found if other is not string and other.confidence > 0.5])
+
+    waiting, readings = (
+        {id(one): one for one in found if one.confidence >= least**2},
+        dict[int, tuple[Found, Reading]](),
+    )
+    while waiting:
+        reading = read(string := waiting.pop(key := next(iter(waiting))))
+        for _ in range(_MOST_BRIDGES):
+            if not (bridge := bridged(string, reading, [*waiting.values(), *(one for one, _ in readings.values())])):
+                break
+            if (longer := read(bridge[0])).likeness is None or longer.likeness < 0.85 * (reading.likeness or 0):
+                break
+            (string, pieces), reading = bridge, longer
+            waiting = {key: one for key, one in waiting.items() if all(one is not piece for piece in pieces)}
+            readings = {key: own for key, own in readings.items() if all(own[0] is not piece for piece in pieces)}
+        readings[key] = string, reading
+    return list(readings.values())
 
 
 def _string_result(

@@ -19,18 +19,19 @@ def blur(rng: Rng, rgb: Array, sigma_px: float) -> Array:
 
 
 def expose(rng: Rng, rgb: Array) -> Array:
-    """White balance, saturation, exposure, haze, in-camera sharpening and noise."""
+    """White balance, saturation, exposure, haze, dusk, in-camera sharpening and noise."""
     saturation = rng.uniform(0.55, 1.35) if rng.random() < 0.96 else 0
     mix = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.02, size=(3, 3))
-    haze = rng.uniform(0, 0.5) * (rng.random() < 0.3)
-    gain = np.exp(rng.normal(0, 0.18)) * (1 - haze)
+    haze = rng.uniform(0, 0.7) * (rng.random() < 0.35)
+    dusk = rng.uniform(0.3, 0.7) if rng.random() < 0.08 and not haze else 1
+    gain = np.exp(rng.normal(0, 0.18)) * (1 - haze) * dusk
     rgb = cv2.transform(rgb, np.column_stack([mix * gain, np.full(3, haze * rng.uniform(110, 230))]))
     rgb = cv2.LUT(rgb, (255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.18))).astype(np.uint8))
     if rng.random() < 0.35:
         amount = rng.uniform(0.3, 1.3)
         rgb = cv2.addWeighted(rgb, 1 + amount, cv2.GaussianBlur(rgb, (5, 5), rng.uniform(0.8, 1.5)), -amount, 0)
     if rng.random() < 0.5:
-        reach = int(rng.integers(2, 10))
+        reach = int(rng.integers(2, 10) * (1 - haze)) + 1
         noise = rng.integers(0, 2 * reach + 1, size=rgb.shape[:2], dtype=np.uint8)
         rgb = cv2.addWeighted(rgb, 1, cv2.merge([noise] * 3), 1, -reach)
     return rgb

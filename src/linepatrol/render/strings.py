@@ -61,9 +61,9 @@ class StringDesign:
         while material != "composite" and rng.random() < (0.3 if missing else damage_share):
             row, run = (
                 int(rng.integers(rows)),
-                min(int(rng.choice([1, 2, 3, 4, 5], p=[0.74, 0.12, 0.07, 0.04, 0.03])), discs // 3),
+                min(int(rng.choice([1, 2, 3, 4, 5], p=[0.6, 0.12, 0.1, 0.09, 0.09])), discs // 2),
             )
-            first = int(rng.choice([0, discs - run, int(rng.integers(discs - run + 1))], p=[0.05, 0.08, 0.87]))
+            first = int(rng.choice([0, discs - run, int(rng.integers(discs - run + 1))], p=[0.1, 0.13, 0.77]))
             if len(missing) + run <= discs // 2:
                 missing |= {(row, first + step) for step in range(run)}
         chipped = np.argwhere(rng.random((rows, discs)) < 0.015 * (material == "porcelain")).tolist()

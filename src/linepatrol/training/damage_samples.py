@@ -120,15 +120,22 @@ class ShellSamples(_DamageSamples):
             "sound": [(photo, band) for photo, band in strings if not self._damage(photo.labels, band)],
             "strips": [(photo, whole_picture(photo.frame.size_wh).band) for photo in self._real if photo.is_strip],
         }
-        self._sizes = {"rendered": len(self._rendered)} | {name: len(pool) for name, pool in self._strings.items()}
+        self._drawn = {
+            "rendered": self._rendered,
+            "rendered_damage": [photo for photo in self._rendered if any(map(photo.boxes_of, kinds))],
+        }
+        self._sizes = {name: len(pool) for name, pool in self._drawn.items()}
+        self._sizes |= {name: len(pool) for name, pool in self._strings.items()}
 
     def __call__(self, rng: Rng) -> Sample:
         pool, index = choose_pool(rng, self._shares, self._sizes)
-        if pool == "rendered":
-            labels = self._rendered[index]
+        if pool in self._drawn:
+            labels = self._drawn[pool][index]
             frame, band, mask = open_frame(labels.image), (labels.strings or [])[0].band, None
-            focus = self._focus(rng, labels, band, 0.6)
-            focus = np.divide(frame.size_wh, 2) if focus is None else focus
+            if (focus := self._focus(rng, labels, band, 0.6)) is None:
+                # Sockets and clamps are what passes for damage on a sound string.
+                ends = [end for end in band.axis_xy[[0, -1]] if ((end > 0) & (end < frame.size_wh)).all()]
+                focus = [np.divide(frame.size_wh, 2), *ends][rng.integers(1 + len(ends))]
         else:
             photo, band = self._strings[pool][index]
             labels, frame, mask = photo.labels, photo.frame, photo.mask
@@ -146,8 +153,8 @@ class ShellSamples(_DamageSamples):
             pixels = as_glass(rng, pixels, body) if body.any() else pixels
         elif rng.random() < 0.25:
             pixels = np.ascontiguousarray(pixels[..., rng.permutation(3)])
-        if pool != "rendered" and rng.random() < 0.15:
-            pixels = camera.blur(rng, pixels, rng.uniform(0.5, 1.5))
+        if rng.random() < (0.12 if pool == "damaged" else 0.25):
+            pixels = camera.blur(rng, pixels, rng.uniform(0.5, 1.5 if "damage" in pool else 2.6))
         return self._sample(_exposed(rng, frame, window, pixels), window, labels)
 
 
