@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from linepatrol.reports import compare, write_reports
     from linepatrol.results import Finding, PhotoResult, StringResult
     from linepatrol.runs import inspect_into
+    from linepatrol.runs.live import watch_into
     from linepatrol.survey import Survey, assess, read_towers
 
 _MODULES = {
@@ -17,6 +18,7 @@ _MODULES = {
     "reports": ("compare", "write_reports"),
     "results": ("Finding", "PhotoResult", "StringResult"),
     "runs": ("inspect_into",),
+    "runs.live": ("watch_into",),
     "survey": ("Survey", "assess", "read_towers"),
 }
 __all__ = [
@@ -31,6 +33,7 @@ __all__ = [
     "compare",
     "inspect_into",
     "read_towers",
+    "watch_into",
     "write_reports",
 ]
 

@@ -1,5 +1,8 @@
 """Errors that a user can mend. Each message names the file, the cause and, where there is one, the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class LinepatrolError(Exception):
     """Base of every error that is shown without a traceback."""
@@ -26,3 +29,13 @@ class DatasetError(LinepatrolError):
 
 class UsageError(LinepatrolError):
     """The request cannot be carried out as it was given."""
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f'this needs {error.name}; run pip install "linepatrol[{extra}]", or ".[{extra}]" in the source folder'
+        ) from error

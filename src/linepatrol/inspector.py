@@ -4,6 +4,7 @@ import copy
 import hashlib
 import math
 import os
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, Self
@@ -39,6 +40,7 @@ class Inspector:
         strips: Each picture is one straightened string.
         anomaly_threshold: The classic method's T_a.
         engine: "openvino" or "onnxruntime". By default, the better one for this CPU.
+        device: "cpu", "cuda" or "tensorrt". One that is not there is an error.
         threads: How many threads will call `inspect` at once. With 1, each call uses every core.
     """
 
@@ -53,6 +55,7 @@ class Inspector:
         strips: bool = False,
         anomaly_threshold: float | None = None,
         engine: str | None = None,
+        device: str = "cpu",
         threads: int = 1,
     ) -> None:
         if method not in ("learned", "classic"):
@@ -74,8 +77,21 @@ class Inspector:
                 "a conductor's diameter is from {} to {} mm, not {}".format(*_DIAMETERS_MM, conductor_diameter_mm)
             )
         pack = Pack.open(Path(models) if models is not None else SHIPPED_PACK)
+        self.twin = partial(
+            Inspector,
+            None if models is None else pack.folder.resolve(),
+            only=only,
+            conductor_diameter_mm=conductor_diameter_mm,
+            method=method,
+            min_confidence=min_confidence,
+            strips=strips,
+            anomaly_threshold=anomaly_threshold,
+            engine=engine,
+            device=str(device),
+        )
+        """Makes another like it, and can be sent to another process."""
         self.pack, self.threads, stages = pack, threads, pack.manifest.stages
-        build = Stages(pack.uncalibrated(), engine, threads)
+        build = Stages(pack.uncalibrated(), engine, threads, device)
         self._models, defaults, self._strips = build.models, build.thresholds, strips
         self._least: dict[str, float] = {STRING: 0}
         self._reader: Reader | None = None
@@ -117,7 +133,14 @@ class Inspector:
             conductor_diameter_mm=conductor_diameter_mm,
         )
         weights = [
-            (name, stages[name].sha256, stages[name].input_px, stages[name].calibration, stages[name].settings)
+            (
+                name,
+                stages[name].sha256,
+                stages[name].int8_sha256,
+                stages[name].input_px,
+                stages[name].calibration,
+                stages[name].settings,
+            )
             for name in sorted(self._models)
         ]
         same = (self.settings.model_dump(exclude={"models"}), self._least, weights, engine, version("linepatrol"))

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from linepatrol.errors import UnreadablePhotoError, UsageError
 from linepatrol.media import PhotoFile
 from linepatrol.survey import Survey
+from linepatrol.survey.folder import kept_frame
 
 _FOLDERS = "photo folders"
 _TRIES = 20
@@ -20,7 +21,9 @@ class Originals:
         self._survey = survey
 
     def find(self, photo_id: str) -> PhotoFile | None:
-        sources = self._survey.sources(photo_id)
+        if not (sources := self._survey.sources(photo_id)):
+            kept = self._survey.folder / kept_frame(photo_id)
+            return PhotoFile(str(kept), kept.read_bytes(), photo_id) if photo_id.isalnum() and kept.is_file() else None
         return _first(photo_id, [source for _, source in sources if source]) or self._moved(photo_id, self._by_name)
 
     def look_in(self, folder: Path, photo_ids: list[str]) -> None:

@@ -22,6 +22,12 @@ DEFECT_KINDS = (MISSING_DISC, BROKEN_SHELL, FLASHOVER, BROKEN_STRAND, SURFACE_DA
 STOPPED = "the run was stopped before this file"
 
 
+def clock(time_s: float) -> str:
+    """As a player shows it."""
+    minutes, tenths = divmod(round(10 * time_s), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -111,6 +117,8 @@ class StringResult(Record):
     cut_off: bool = False
     """The string runs out of the picture, so counts and disc numbers are of the visible part."""
     numbered_from: Literal["upper end", "left end"] = "upper end"
+    track: str | None = None
+    """In a video, the same for one string in every frame."""
 
 
 class ConductorResult(Record):
@@ -165,12 +173,15 @@ class Finding(Record):
     """Where it starts and ends along the strip, from 0 to 1."""
     curves: dict[str, list[float]] = {}
     """Its row's curves by name: values from 0 to 1, evenly spaced along the strip."""
+    track: str | None = None
+    """In a video, the same for one defect in every frame."""
 
 
 class PhotoResult(Record):
     path: str | None = None
     photo_id: str | None = None
     time_s: float | None = None
+    """A frame's time in its recording. None for a photo."""
     status: Status = "inspected"
     reason: str | None = None
     copy_of: str | None = None

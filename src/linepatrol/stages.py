@@ -13,7 +13,8 @@ from linepatrol.runtime import Model, Pack, load_model
 
 
 class Stages:
-    def __init__(self, pack: Pack, engine: str | None = None, threads: int = 1) -> None:
+    def __init__(self, pack: Pack, engine: str | None = None, threads: int = 1, device: str = "cpu") -> None:
+        self._device = device
         self._pack, self._stages, self._engine, self._threads = pack, pack.manifest.stages, engine, threads
         self.models: dict[str, Model] = {}
         """Those that were loaded, by stage."""
@@ -77,5 +78,5 @@ class Stages:
 
     def _load(self, stage: str, implementation: str) -> Model:
         self._pack.stage(stage, implementation)
-        self.models[stage] = load_model(self._pack, stage, self._engine, self._threads)
+        self.models[stage] = load_model(self._pack, stage, self._engine, self._threads, self._device)
         return self.models[stage]

@@ -75,7 +75,7 @@ def test_a_pack_of_two_stages_looks_for_missing_discs_alone(cli, card, tmp_path)
 
 def test_every_file_is_accounted_for_and_none_is_touched(cli, card, tmp_path):
     (card / "cut [bold].jpg").write_bytes((card / "100MEDIA/good.JPG").read_bytes()[:90_000])
-    (card / "clip.MP4").write_bytes(b"video")
+    (card / "clip.LRF").write_bytes(b"video")
     (card / "gone.jpg").symlink_to("nowhere")
     Image.new("RGB", (64, 48)).save(card / "ir.jpg", xmp=b'<a drone-dji:ImageSource="InfraredCamera"/>')
     before = {file: file.read_bytes() for file in card.rglob("*") if file.is_file()}
@@ -85,7 +85,7 @@ def test_every_file_is_accounted_for_and_none_is_touched(cli, card, tmp_path):
     found = results(tmp_path / "out")
     assert {path: result["status"] for path, result in found.items()} == {
         "100MEDIA/good.JPG": "inspected",
-        "clip.MP4": "skipped",
+        "clip.LRF": "skipped",
         "cut [bold].jpg": "failed",
         "gone.jpg": "failed",
         "ir.jpg": "skipped",

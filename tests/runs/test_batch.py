@@ -27,11 +27,11 @@ def test_threads_change_neither_order_nor_results(flight, tmp_path):
 
 
 def test_a_stopped_run_lists_the_rest_and_goes_on_from_there(inspector, flight, tmp_path):
-    def stop():
+    def stop(done):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        added(tmp_path, inspector, flight[0].image.parent, on_file=stop)
+        added(tmp_path, inspector, flight[0].image.parent, on_progress=stop)
     assert [result.status for result in write_reports(tmp_path).flight.files] == ["inspected"] + ["skipped"] * 7
     assert "did not finish: 7 of 8 files" in (tmp_path / "report.html").read_text("utf-8")
     assert added(tmp_path, inspector, flight[0].image.parent) == {"known": 1, "inspected": 7}
@@ -81,7 +81,7 @@ def test_two_cards_at_one_path_both_survive_and_a_copy_counts_once(inspector, tm
 
 
 def test_a_card_that_was_left_unfinished_is_not_covered_up_by_the_next(inspector, tmp_path):
-    def stop():
+    def stop(done):
         raise KeyboardInterrupt
 
     def mount(width):
@@ -90,7 +90,7 @@ def test_a_card_that_was_left_unfinished_is_not_covered_up_by_the_next(inspector
 
     mount(64)
     with pytest.raises(KeyboardInterrupt):
-        added(tmp_path / "out", inspector, tmp_path, on_file=stop)
+        added(tmp_path / "out", inspector, tmp_path, on_progress=stop)
     mount(80)
     added(tmp_path / "out", inspector, tmp_path)
     assert assess(Survey(tmp_path / "out")).flight.not_reached == 1

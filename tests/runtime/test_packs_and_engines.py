@@ -71,3 +71,13 @@ def test_a_damaged_pack_is_refused(tmp_path, file, damage, message):
 
 def test_the_shipped_networks_are_small():
     assert 0 < sum(file.stat().st_size for file in SHIPPED_PACK.glob("*.onnx")) < 25e6
+
+
+@pytest.mark.parametrize("device", ["cuda", "tensorrt"])
+def test_a_device_that_is_not_there_is_an_error(cli, flight, tmp_path, device):
+    import onnxruntime
+
+    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        pytest.skip("this onnxruntime has CUDA")
+    run = cli("inspect", flight[0].image, "--out", tmp_path / "out", "--device", device)
+    assert run.exit_code == 2 and f"the device {device} is not there" in run.output and not (tmp_path / "out").exists()

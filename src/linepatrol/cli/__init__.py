@@ -2,7 +2,7 @@
 
 import typer
 
-from linepatrol.cli import allocator, dataset, evaluate, inspect, paper, survey, train
+from linepatrol.cli import allocator, dataset, evaluate, inspect, paper, survey, train, watch
 
 app = typer.Typer(
     help="Find damaged insulators and conductors in drone photos of power lines, offline.",
@@ -13,6 +13,7 @@ app = typer.Typer(
 )
 for command in (
     inspect.inspect,
+    watch.watch,
     inspect.demo,
     survey.report,
     survey.compare,

@@ -7,7 +7,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from linepatrol.errors import LinepatrolError, UsageError
+from linepatrol.errors import LinepatrolError
 
 # File names may hold brackets and colons, which must not be read as markup or emoji.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -26,16 +26,6 @@ def plain_errors() -> Iterator[None]:
     except (LinepatrolError, OSError) as error:
         err.print(f"Error: {error}", style="red")
         raise typer.Exit(2) from error
-
-
-@contextmanager
-def needing(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise UsageError(
-            f"this needs {error.name}; run pip install 'linepatrol[{extra}]', or '.[{extra}]' in the source folder"
-        ) from error
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from linepatrol.cli import console, options
+from linepatrol.errors import needing
 
 if TYPE_CHECKING:
     from linepatrol.datasets import Dataset, LabelledPhoto
@@ -131,7 +132,7 @@ def masks(
     with console.plain_errors(), console.progress_bar() as bar:
         require_empty(out)
         photos = usable_photos(data, kind, format)
-        with console.needing("sam"):
+        with needing("sam"):
             from linepatrol.training.sam import with_model_outlines
 
         outlined = list(bar.track(with_model_outlines(photos, of, model), len(photos), description="Outlining"))

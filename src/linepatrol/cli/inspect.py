@@ -1,7 +1,6 @@
 """`linepatrol inspect` and `demo`."""
 
 import time
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,58 +10,64 @@ from linepatrol.cli import console, options
 from linepatrol.cli.summary import summarise
 
 
-class Part(StrEnum):
-    insulators = "insulators"
-    conductors = "conductors"
-
-
 def inspect(
-    paths: Annotated[list[Path], typer.Argument(help="Photos, and folders to search.", readable=False)],
-    out: Annotated[Path, typer.Option(help="The survey's folder. Photos are added to what it holds.")],
+    paths: Annotated[
+        list[Path], typer.Argument(help="Photos, videos, ROS bags, and folders to search.", readable=False)
+    ],
+    out: options.Out,
     towers: options.Towers = None,
     tower_column: options.TowerColumns = None,
     rules: options.Rules = None,
-    only: Annotated[Part | None, typer.Option(help="Look at one part of the line.")] = None,
-    conductor_diameter: Annotated[
-        float | None, typer.Option(metavar="MM", help="Gives the sizes of surface damage in millimetres too.")
-    ] = None,
-    min_confidence: Annotated[float | None, typer.Option(min=0, max=1, help="Replaces the pack's thresholds.")] = None,
+    only: options.Only = None,
+    conductor_diameter: options.ConductorDiameter = None,
+    min_confidence: options.MinConfidence = None,
     models: options.Models = None,
     method: options.ByMethod = options.Method.learned,
     anomaly_threshold: Annotated[float | None, typer.Option(help="The classic method's T_a; 1.3 by default.")] = None,
     strips: options.Strips = False,
     full_size: Annotated[bool, typer.Option("--full-size", help="Write annotated photos at full size.")] = False,
+    fps: Annotated[float, typer.Option(help="Frames to inspect in each second of video. All are tracked.")] = 4,
+    annotate_video: Annotated[
+        bool, typer.Option("--annotate-video", help="Also write each video with its results drawn on.")
+    ] = False,
+    topic: options.Topics = None,
     engine: options.OnEngine = None,
-    threads: Annotated[int | None, typer.Option(min=1, help="Cores to work on; by default all, up to 8.")] = None,
+    device: options.OnDevice = options.Device.cpu,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="Cores to work on; by default all that memory allows.")
+    ] = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Inspect the photos on this Ray cluster.")] = None,
 ) -> None:
     """Find defects of insulators and conductors. Writes a report and work orders. Run it again to resume."""
     from linepatrol.inspector import Inspector
     from linepatrol.reports import write_outputs
     from linepatrol.reports.words import counted
-    from linepatrol.runs import default_threads, inspect_files, list_inputs
+    from linepatrol.runs import RunOptions, inspect_files, list_inputs, threads_for
     from linepatrol.runs.batch import KNOWN
     from linepatrol.survey import Survey, assess, prepare
     from linepatrol.survey.folder import PAGE
 
     started, survey = time.monotonic(), Survey(out)
     with console.plain_errors():
+        how = RunOptions(full_size, fps, annotate_video, tuple(topic or ()), ray)
         inputs, listed = list_inputs(paths, survey), options.towers_of(towers, tower_column)
         inspector = Inspector(
             models,
-            only=None if only is None else "conductors" if only is Part.conductors else "insulators",
+            only=options.part_of(only),
             conductor_diameter_mm=conductor_diameter,
             method="classic" if method is options.Method.classic else "learned",
             min_confidence=min_confidence,
             strips=strips,
             anomaly_threshold=anomaly_threshold,
             engine=engine,
-            threads=min(threads or default_threads(), len(inputs)),
+            device=device,
+            threads=threads or threads_for(inputs),
         )
         prepare(survey, listed, rules)
         try:
             with console.progress_bar() as bar:
                 task = bar.add_task("Inspecting", total=len(inputs))
-                counts = inspect_files(inputs, inspector, survey, full_size, lambda: bar.advance(task))
+                counts = inspect_files(inputs, inspector, survey, how, lambda done: bar.update(task, completed=done))
         except KeyboardInterrupt:
             console.err.print("Stopped. The same command goes on from here. Writing the reports...")
             write_outputs(assess(survey))

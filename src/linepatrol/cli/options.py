@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -22,6 +22,17 @@ class Engine(StrEnum):
     onnxruntime = "onnxruntime"
 
 
+class Device(StrEnum):
+    cpu = "cpu"
+    cuda = "cuda"
+    tensorrt = "tensorrt"
+
+
+class Part(StrEnum):
+    insulators = "insulators"
+    conductors = "conductors"
+
+
 class Format(StrEnum):
     voc = "voc"
     yolo = "yolo"
@@ -36,6 +47,18 @@ Models = Annotated[Path | None, typer.Option(help="A model pack to use instead o
 ByMethod = Annotated[Method, typer.Option(help="'classic' is the published defect curve, for comparison.")]
 Strips = Annotated[bool, typer.Option("--strips", help="Each picture is one straightened string.")]
 OnEngine = Annotated[Engine | None, typer.Option(help="By default, the better one for this CPU.")]
+OnDevice = Annotated[
+    Device, typer.Option(help="An NVIDIA GPU needs the gpu extra. If it is not there, that is an error.")
+]
+Only = Annotated[Part | None, typer.Option(help="Look at one part of the line.")]
+MinConfidence = Annotated[float | None, typer.Option(min=0, max=1, help="Replaces the pack's thresholds.")]
+ConductorDiameter = Annotated[
+    float | None, typer.Option(metavar="MM", help="Gives the sizes of surface damage in millimetres too.")
+]
+Topics = Annotated[
+    list[str] | None,
+    typer.Option("--topic", help="A ROS image or position topic, where there are several. May be repeated."),
+]
 InFormat = Annotated[Format | None, typer.Option("--format", help="Which labels to read, if the folder holds several.")]
 Kinds = Annotated[
     list[str] | None,
@@ -45,6 +68,7 @@ Kinds = Annotated[
 ]
 
 
+Out = Annotated[Path, typer.Option(help="The survey's folder. Results are added to what it holds.")]
 SurveyFolder = Annotated[Path, typer.Argument(help="The --out folder of an inspection.", metavar="DIR")]
 Towers = Annotated[
     Path | None, typer.Option(help="Your list of towers: CSV, XLSX, GeoJSON, KML or KMZ. It is remembered.")
@@ -58,6 +82,10 @@ TowerColumns = Annotated[
     ),
 ]
 Rules = Annotated[Path | None, typer.Option(help="A table of severity rules, to replace the folder's severity.toml.")]
+
+
+def part_of(only: Part | None) -> Literal["insulators", "conductors"] | None:
+    return None if only is None else "conductors" if only is Part.conductors else "insulators"
 
 
 def kinds_of(pairs: list[str] | None) -> dict[str, str]:

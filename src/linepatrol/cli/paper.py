@@ -8,6 +8,7 @@ import typer
 
 from linepatrol.cli import console, options
 from linepatrol.cli.train import step_shower
+from linepatrol.errors import needing
 
 
 class Paper(StrEnum):
@@ -43,7 +44,7 @@ def paper(
 ) -> None:
     """Train a paper's networks and those it compares with, and write its pack, tables and figures."""
     with console.plain_errors():
-        with console.needing("train"):
+        with needing("train"):
             from linepatrol.papers.plan import Budget
             from linepatrol.papers.study import PACK, TABLES, Study
             from linepatrol.papers.tables import SYSTEM

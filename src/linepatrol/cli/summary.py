@@ -15,8 +15,11 @@ def summarise(assessment: "Assessment") -> None:
     from linepatrol.survey import folder
 
     say, totals, settings = console.out.print, assessment.flight.totals, words.all_settings(assessment)
+    picture = "picture" if totals.frames else "photo"
     by_status = ", ".join(f"{totals.files[status]:,} {status}" for status in ("inspected", "skipped", "failed"))
     say(f"Files:      {totals.files.total():,} in the survey: {by_status}")
+    if totals.frames:
+        say(f"  {words.counted(totals.frames.total(), 'frame')}; strings, conductors and findings count anew in each")
     for reason, number in totals.skipped.most_common():
         say(f"  {number:,} skipped: {reason}")
     for photo in totals.failed:
@@ -40,11 +43,11 @@ def summarise(assessment: "Assessment") -> None:
         ):
             say(f"  {unseen:,} too small or unclear to check for chips and burns", style="yellow")
         if looked_for and parts.photos_without:
-            say(f"  no {name} found in {words.counted(parts.photos_without, 'photo')}", style="yellow")
+            say(f"  no {name} found in {words.counted(parts.photos_without, picture)}", style="yellow")
     kinds = dict.fromkeys(kind for one in settings for kind in one.thresholds)
     say(
         f"Findings:   {totals.findings.total():,}"
-        + f" in {words.counted(totals.with_findings, 'photo')}" * bool(totals.findings)
+        + f" in {words.counted(totals.with_findings, picture)}" * bool(totals.findings)
     )
     say("  " + ", ".join(f"{words.kind_in_words(kind)} {totals.findings[kind]:,}" for kind in kinds))
     towers = sum(site.place.kind == "tower" for site in assessment.sites)

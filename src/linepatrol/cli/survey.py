@@ -7,6 +7,7 @@ import typer
 
 from linepatrol.cli import console, options
 from linepatrol.cli.summary import summarise
+from linepatrol.errors import needing
 
 
 def report(
@@ -64,7 +65,7 @@ def review(
             webbrowser.open(url)
 
     with console.plain_errors():
-        with console.needing("review"):
+        with needing("review"):
             from linepatrol.review import serve
         serve(folder, host, port, photos, ready)
     console.out.print("The report and the work orders follow the review.")

@@ -8,7 +8,7 @@ import typer
 from rich.progress import Progress
 
 from linepatrol.cli import console, options
-from linepatrol.errors import UsageError
+from linepatrol.errors import UsageError, needing
 
 if TYPE_CHECKING:
     from linepatrol.training.checkpoint import RunState
@@ -52,7 +52,7 @@ def train(
                 raise UsageError("--new and --absent are options of the recipe fine-tune")
             _train_stage(recipe, data, out, minutes, steps, start_from, kinds)
             return
-        with console.needing("train"):
+        with needing("train"):
             from linepatrol.training.fine_tuning import fine_tune
         with console.progress_bar() as bar:
             task, begun = bar.add_task("", total=100), set()
@@ -99,7 +99,7 @@ def _train_stage(
     start_from: Path | None,
     kinds: dict[str, str],
 ) -> None:
-    with console.needing("train"):
+    with needing("train"):
         from linepatrol.damage import boxes
         from linepatrol.runtime import Pack
         from linepatrol.training.recipe_files import load_recipe

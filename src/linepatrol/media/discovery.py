@@ -1,6 +1,7 @@
-"""List every file under the paths given, and say which are photos."""
+"""List every file under the paths given, and say which are photos and recordings."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +10,10 @@ from typing import Literal
 
 from linepatrol.errors import UsageError
 from linepatrol.media.photos import PHOTO_SUFFIXES
+from linepatrol.media.recordings import is_recording
 
+_THERMAL_VIDEO = re.compile(r"DJI_\d+_\d+_T(_.*)?", re.IGNORECASE)
 _NOT_READ = {
-    **dict.fromkeys((".mp4", ".mov", ".avi", ".mkv"), "video is not supported"),
-    **dict.fromkeys((".bag", ".mcap", ".db3"), "ROS bags are not supported"),
     **dict.fromkeys((".dng", ".arw", ".cr2", ".cr3", ".nef", ".iiq"), "raw photos are not supported; export as JPEG"),
     **dict.fromkeys((".heic", ".heif", ".avif"), "HEIC and AVIF photos are not supported; export as JPEG"),
     ".lrf": "a video's preview copy",
@@ -26,8 +27,9 @@ class Input:
     name: str
     """Relative to the folder given, with `/`."""
     status: Literal["skipped", "failed"] | None = None
-    """None for a photo that is to be inspected."""
+    """None for what is to be inspected."""
     reason: str | None = None
+    is_recording: bool = False
 
 
 def discover(paths: Sequence[Path], is_output: Callable[[Path], bool]) -> list[Input]:
@@ -37,11 +39,11 @@ def discover(paths: Sequence[Path], is_output: Callable[[Path], bool]) -> list[I
     for path in paths:
         if not path.exists():
             raise UsageError(f"{path}: no such file or folder")
-        if path.is_dir():
+        if path.is_dir() and not is_recording(path):
             inputs += _walk(path, path, seen, is_output)
         elif _first_visit(path, seen):
             # A file that was named outright is tried whatever its extension.
-            inputs.append(_classified(path, path.name, named=True))
+            inputs.append(_classified(path, path.name or path.resolve().name, named=True))
     # Two cards given together hold the same names. Then the path as it was given tells them apart.
     if len(paths) > 1 and max(Counter(item.name for item in inputs).values(), default=1) > 1:
         inputs = [replace(item, name=item.file.as_posix()) for item in inputs]
@@ -63,7 +65,7 @@ def _walk(folder: Path, root: Path, seen: set[str], is_output: Callable[[Path], 
         if is_output(entry):
             continue
         name = entry.relative_to(root).as_posix()
-        if os.path.isdir(entry):  # noqa: PTH112 - Path.is_dir raises where there is no permission.
+        if os.path.isdir(entry) and not is_recording(entry):  # noqa: PTH112 - Path.is_dir raises where there is no permission.
             if entry.is_symlink() and root.resolve().is_relative_to(entry.resolve()):
                 yield Input(entry, name, "skipped", "a link to a folder that holds this one")
             elif entry.name.lower().startswith((".trash", "$recycle.bin")):
@@ -86,6 +88,10 @@ def _classified(file: Path, name: str, named: bool) -> Input:
     suffix = file.suffix.lower().strip()
     if file.name.startswith("._"):
         return Input(file, name, "skipped", "a macOS metadata file")
+    if is_recording(file):
+        if _THERMAL_VIDEO.fullmatch(file.stem):
+            return Input(file, name, "skipped", "thermal video")
+        return Input(file, name, is_recording=True)
     if suffix in _NOT_READ or not (named or suffix in PHOTO_SUFFIXES):
         return Input(file, name, "skipped", _NOT_READ.get(suffix, "not named as a photo"))
     return Input(file, name)

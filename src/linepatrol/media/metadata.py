@@ -37,11 +37,11 @@ def _position(image: Image.Image, xmp: dict[str, str]) -> Position | None:
     """The camera's position: from DJI's XMP, else from EXIF. None where there was no fix."""
     with suppress(KeyError, ValueError):
         longitude = xmp.get("GpsLongitude") or xmp["GpsLongtitude"]  # DJI's own misspelling
-        if position := _fix(float(xmp["GpsLatitude"]), float(longitude)):
+        if position := fix(float(xmp["GpsLatitude"]), float(longitude)):
             return position
     gps, tags = image.getexif().get_ifd(ExifTags.IFD.GPSInfo), ExifTags.GPS
     with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):
-        return _fix(
+        return fix(
             _degrees(gps[tags.GPSLatitude], negative=gps[tags.GPSLatitudeRef].startswith("S")),
             _degrees(gps[tags.GPSLongitude], negative=gps[tags.GPSLongitudeRef].startswith("W")),
         )
@@ -71,7 +71,7 @@ def _pose(image: Image.Image, xmp: dict[str, str]) -> Pose | None:
 def _laser(xmp: dict[str, str]) -> Laser | None:
     """With no echo, the status may still be Normal, and the rest all zeros."""
     with suppress(KeyError, ValueError):
-        spot, distance = _fix(float(xmp["LRFTargetLat"]), float(xmp["LRFTargetLon"])), xmp["LRFTargetDistance"]
+        spot, distance = fix(float(xmp["LRFTargetLat"]), float(xmp["LRFTargetLon"])), xmp["LRFTargetDistance"]
         if spot and xmp["LRFStatus"] == "Normal" and _number(distance) > 0:
             return Laser(**spot.model_dump(), distance_m=float(distance))
     return None
@@ -110,7 +110,7 @@ def _degrees(parts: tuple[float, float, float], negative: bool) -> float:
     return (degrees + minutes / 60 + seconds / 3600) * (-1 if negative else 1)
 
 
-def _fix(latitude: float, longitude: float) -> Position | None:
+def fix(latitude: float, longitude: float) -> Position | None:
     if (latitude or longitude) and abs(latitude) <= 90 and abs(longitude) <= 180:
         return Position(latitude=round(latitude, 8), longitude=round(longitude, 8))
     return None

@@ -48,7 +48,7 @@ class Layout(NamedTuple):
 def layout_of(path: Path) -> Layout:
     """From the header alone. Raises `UnreadablePhotoError` with the cause."""
     with _explained(str(path)), Image.open(path, formats=_FORMATS) as image:
-        _check_size(str(path), image.size)
+        check_size(str(path), image.size)
         # Pillow shows a TIFF upright, and would decode a PNG to look for tags after its pixels.
         tagged = image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info)
         swap, row_step, column_step = _turn(image) if tagged else (0, 1, 1)
@@ -69,7 +69,7 @@ def open_frame(source: PhotoSource) -> Frame:
         if source.dtype != np.uint8 or source.ndim != 3 or source.shape[2] != 3 or not source.size:
             found = f"{source.dtype} with shape {source.shape}"
             raise UnreadablePhotoError("array", f"expected uint8 RGB with shape (height, width, 3), got {found}")
-        _check_size("array", source.shape[:2])
+        check_size("array", source.shape[:2])
         pixels = np.ascontiguousarray(source)
         return Frame.from_pixels(pixels, _content_id(pixels.data))
     if isinstance(source, Image.Image):
@@ -107,7 +107,7 @@ class PhotoFile:
 
 def _frame_of(image: Image.Image, name: str, file: PhotoFile | None) -> Frame:
     data = file.data if file else None
-    _check_size(name, image.size)
+    check_size(name, image.size)
     fast = data is not None and isinstance(image, JpegImagePlugin.JpegImageFile) and image.mode in ("RGB", "L")
     with _explained(name):
         # Loading comes first: Pillow turns a TIFF upright as it loads, and drops the tag.
@@ -131,19 +131,22 @@ def _frame_of(image: Image.Image, name: str, file: PhotoFile | None) -> Frame:
 
 def _rgb(image: Image.Image) -> Array:
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
-        grey = np.asarray(image).clip(min=0)
-        # Sensors' 10, 12 and 14 bits are stored in 16 too.
-        return np.repeat((grey >> max(int(grey.max()).bit_length() - 8, 0)).astype(np.uint8)[..., None], 3, axis=2)
+        return np.repeat(eight_bits(np.asarray(image).clip(min=0))[..., None], 3, axis=2)
     if image.mode == "F":
         raise ValueError("floating-point pixels are not supported; save the photo with 8 or 16 bits")
     return np.asarray(image.convert("RGB"))
+
+
+def eight_bits(values: Array) -> Array:
+    """Sensors' 10, 12 and 14 bits are stored in 16 too."""
+    return np.asarray(values >> max(int(values.max()).bit_length() - 8, 0), dtype=np.uint8)
 
 
 def _content_id(content: bytes | memoryview) -> str:
     return hashlib.sha256(content).hexdigest()[:12]
 
 
-def _check_size(name: str, sides: tuple[int, ...]) -> None:
+def check_size(name: str, sides: tuple[int, ...]) -> None:
     if not min(sides):
         raise UnreadablePhotoError(name, "the picture has no pixels")
     if math.prod(sides) > MAX_PIXELS or max(sides) > MAX_SIDE_PX:

@@ -19,7 +19,8 @@ from linepatrol.render.chance import Rng
 from linepatrol.results import MISSING_DISC, Finding, PhotoResult, Pose, Position, Row, Settings, StringResult
 from linepatrol.survey import Place, Survey
 from linepatrol.survey.earth import Camera, moved
-from linepatrol.survey.store import Entry, Setup
+from linepatrol.survey.recorder import Entry
+from linepatrol.survey.store import Setup
 
 SETTINGS = Settings(
     method="learned",
@@ -101,9 +102,9 @@ class SimulatedFlight:
         survey, entries = Survey(folder), [Entry(photo.path or "", 0, Path(photo.path or "")) for photo in self.photos]
         with survey.recording(
             Setup(id="simulated", settings=SETTINGS, started=datetime.now().astimezone()), entries
-        ) as record:
+        ) as recorder:
             for entry, photo in zip(entries, self.photos, strict=True):
-                record(entry, photo)
+                recorder.file(entry, photo)
         survey.set_towers(line.towers if line else [])
         return survey
 

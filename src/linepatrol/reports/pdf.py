@@ -85,7 +85,8 @@ def write_pdf(assessment: Assessment, file: Path) -> None:
 
 def _summary(assessment: Assessment) -> list[Flowable]:
     flight, towers = assessment.flight, sum(site.place.kind == "tower" for site in assessment.sites)
-    photos = f"{flight.totals.files['inspected']:,} of {len(flight.files) + flight.unnamed_files:,} files inspected"
+    files = flight.totals.files
+    photos = f"{files['inspected']:,} of {files.total() + flight.unnamed_files:,} files inspected"
     models = ", ".join(sorted({one.models for one in words.all_settings(assessment)}))
     counts = [
         [one.capitalize(), *words.by_severity(with_verdict(assessment, one)).values()]

@@ -67,6 +67,11 @@ def assessed(coverage: Coverage) -> str:
     return ". ".join(parts) or "Nothing was assessed"
 
 
+def pictures(coverage: Coverage) -> str:
+    photos, frames = counted(coverage.photos - coverage.frames, "photo"), counted(coverage.frames, "video frame")
+    return photos if not coverage.frames else frames if coverage.frames == coverage.photos else f"{photos}, {frames}"
+
+
 def is_lacking(coverage: Coverage) -> bool:
     return state(coverage).startswith(("not", "partly"))
 
@@ -97,11 +102,17 @@ def cautions(assessment: Assessment) -> list[str]:
     """What a reader must know before trusting the rest."""
     flight, notes = assessment.flight, []
     if flight.not_reached:
-        files = len(flight.files) + flight.unnamed_files
+        files = flight.totals.files.total() + flight.unnamed_files
         notes.append(f"A run did not finish: {flight.not_reached:,} of {files:,} files were not reached. Run it again.")
     if flight.totals.failed:
         notes.append(
-            f"{counted(len(flight.totals.failed), 'file')} could not be read. What they show was not assessed."
+            f"{counted(len(flight.totals.failed), 'file')} could not be read, or only in part. "
+            "What was not read was not assessed."
+        )
+    if lost := sorted(flight.totals.frames.keys() - flight.totals.located):
+        notes.append(
+            f"No position is known for {', '.join(lost[:3])}{f' and {len(lost) - 3:,} more' * (len(lost) > 3)}. "
+            "A video's comes from an .SRT of its name that holds one, and ROS's from a NavSatFix topic."
         )
     if flight.totals.damage_only:
         notes.append(
@@ -132,7 +143,7 @@ def lines(assessment: Assessment) -> str:
 
 def flown(assessment: Assessment) -> str:
     days = sorted({file.taken.date().isoformat() for file in assessment.flight.files if file.taken})
-    return f"Flown {' to '.join(dict.fromkeys([days[0], days[-1]]))}" if days else "The photos give no date"
+    return f"Flown {' to '.join(dict.fromkeys([days[0], days[-1]]))}" if days else "The files give no date"
 
 
 def by_severity(defects: Iterable[Defect]) -> dict[str, int]:

@@ -86,6 +86,7 @@ class Desk:
                 "unassessed": sum(not string.assessable for string in placed.photo.strings),
             }
             for photo_id, placed in self.current().flight.photos.items()
+            if placed.photo.time_s is None or placed.photo.preview
         ]
 
     def defect(self, id: str) -> View | None:

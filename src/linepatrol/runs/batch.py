@@ -1,33 +1,47 @@
-"""Inspect many files. Each thread takes a photo from its bytes to its pictures, so decoding overlaps inference."""
+"""Inspect many files into a survey."""
 
+import math
 import os
-from collections import Counter, deque
-from collections.abc import Callable, Container, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-import cv2
-
-from linepatrol.errors import UnreadablePhotoError, UsageError
+from linepatrol.errors import UnreadablePhotoError, UsageError, needing
 from linepatrol.inspector import Inspector
-from linepatrol.media import PhotoFile
 from linepatrol.media.discovery import Input, discover
+from linepatrol.media.recordings import Recording, sampled
 from linepatrol.reports import write_outputs
 from linepatrol.results import PhotoResult
 from linepatrol.runs.evidence import Evidence
+from linepatrol.runs.frames import Frames
+from linepatrol.runs.photos import Outcomes, on_threads, threads_for
+from linepatrol.runs.tracking import Tracker
 from linepatrol.survey import Assessment, Place, Survey, assess, prepare, read_towers
-from linepatrol.survey.store import Entry, Setup
+from linepatrol.survey.folder import annotated_video_of
+from linepatrol.survey.recorder import Entry, Recorder
+from linepatrol.survey.store import Setup
 
 KNOWN = "known"
 PathLike = str | os.PathLike[str]
 _SPARE_THREADS = 1  # Keeps a core busy while another thread waits for a model or for the disk.
-_MAX_THREADS = 8  # A cap on memory: each thread holds a decoded photo.
+_LEAST_FPS = 0.1
 
 
-def default_threads() -> int:
-    # Unlike os.cpu_count, OpenCV's count heeds affinity and a container's quota.
-    return min(cv2.getNumberOfCPUs(), _MAX_THREADS)
+@dataclass(frozen=True)
+class RunOptions:
+    full_size: bool = False
+    fps: float = 4
+    annotate_video: bool = False
+    topics: tuple[str, ...] = ()
+    ray: str | None = None
+
+    def __post_init__(self) -> None:
+        if not _LEAST_FPS <= self.fps < math.inf:
+            raise UsageError(f"fps must be a number from {_LEAST_FPS} up, not {self.fps}")
 
 
 def list_inputs(paths: Sequence[Path], survey: Survey) -> list[Input]:
@@ -52,16 +66,18 @@ def inspect_into(
     inspector: Inspector | None = None,
     towers: PathLike | list[Place] | None = None,
     full_size: bool = False,
+    fps: float = RunOptions.fps,
+    annotate_video: bool = False,
+    topics: Sequence[str] = (),
+    ray: str | None = None,
 ) -> Assessment:
-    """Add photos and folders to the survey in `out`, and write its reports."""
-    survey = Survey(out)
-    inputs, listed = (
-        list_inputs(list(map(Path, paths)), survey),
-        read_towers(towers) if isinstance(towers, str | os.PathLike) else towers,
-    )
-    inspector = inspector or Inspector(threads=default_threads())
+    """Add photos, videos, bags and folders to the survey in `out`, and write its reports."""
+    survey, options = Survey(out), RunOptions(full_size, fps, annotate_video, tuple(topics), ray)
+    inputs = list_inputs(list(map(Path, paths)), survey)
+    listed = read_towers(towers) if isinstance(towers, str | os.PathLike) else towers
+    inspector = inspector or Inspector(threads=threads_for(inputs))
     prepare(survey, listed)
-    inspect_files(inputs, inspector, survey, full_size)
+    inspect_files(inputs, inspector, survey, options)
     write_outputs(assessment := assess(survey))
     return assessment
 
@@ -70,35 +86,36 @@ def inspect_files(
     inputs: Sequence[Input],
     inspector: Inspector,
     survey: Survey,
-    full_size: bool = False,
-    on_file: Callable[[], None] = lambda: None,
+    options: RunOptions = RunOptions(),
+    on_progress: Callable[[float], None] = lambda files: None,
 ) -> Counter[str]:
-    """Add the inputs to a survey, in order. Counts them by status, and those that it had done already as `KNOWN`."""
-    tag = inspector.fingerprint + "f" * full_size
-    setup, evidence = (
-        Setup(id=tag, settings=inspector.settings, started=datetime.now().astimezone()),
-        Evidence(survey.folder, tag, full_size),
-    )
-    entries, done, counts = [_entry(item) for item in inputs], survey.done(tag), Counter[str]()
-    pending: deque[Future[PhotoResult | str]] = deque()
-    with survey.recording(setup, entries) as record, ThreadPoolExecutor(inspector.threads + _SPARE_THREADS) as pool:
-
-        def store_next() -> None:
-            record(entries[counts.total()], outcome := pending.popleft().result())
+    """Add the inputs to a survey, photos first. Counts them by status, and those done already as `KNOWN`."""
+    tag = inspector.fingerprint + "f" * options.full_size
+    setup = Setup(id=tag, settings=inspector.settings, started=datetime.now().astimezone())
+    evidence, entries = Evidence(survey.folder, tag, options.full_size), [_entry(item) for item in inputs]
+    photos, counts = {index: item for index, item in enumerate(inputs) if not item.is_recording}, Counter[str]()
+    with ExitStack() as stack:
+        pool = ThreadPoolExecutor(inspector.threads + _SPARE_THREADS)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        outcomes: Outcomes
+        if options.ray and photos:
+            with needing("ray"):
+                from linepatrol.runs import cluster
+            stack.enter_context(cluster.joined(options.ray))
+            outcomes = cluster.on_cluster(photos, inspector, evidence, survey.done(tag))
+        else:
+            outcomes = on_threads(photos, inspector, evidence, survey.done(tag), pool)
+        recorder = stack.enter_context(survey.recording(setup, entries))
+        for index, outcome in stack.enter_context(closing(outcomes)):
+            recorder.file(entries[index], outcome)
             counts[KNOWN if isinstance(outcome, str) else outcome.status] += 1
-            if isinstance(outcome, PhotoResult) and outcome.status == "inspected":
-                done.add(outcome.photo_id or "")
-            on_file()
-
-        try:
-            for item in inputs:
-                pending.append(pool.submit(_inspect, item, inspector, evidence, done))
-                if len(pending) > 4 * inspector.threads:
-                    store_next()
-            while pending:
-                store_next()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            on_progress(counts.total())
+        run = _Recordings(inspector, survey, options, evidence, recorder, pool)
+        for item, entry in zip(inputs, entries, strict=True):
+            if item.is_recording:
+                status = run.inspect(item, entry, lambda share: on_progress(counts.total() + share))
+                counts[status] += 1
+                on_progress(counts.total())
     return counts
 
 
@@ -107,19 +124,47 @@ def _entry(item: Input) -> Entry:
     return Entry(item.name, size, item.file.parent.resolve() / item.file.name)
 
 
-def _inspect(item: Input, inspector: Inspector, evidence: Evidence, done: Container[str]) -> PhotoResult | str:
-    """A result, or the ID of a photo that is done."""
-    if item.status:
-        return PhotoResult(path=item.name, status=item.status, reason=item.reason)
-    photo_id = None
-    try:
-        if (photo_id := (file := PhotoFile.read(item.file)).photo_id) in done:
-            return photo_id
-        frame = file.frame()
-        return evidence.added_to(inspector.inspect_frame(frame, item.name), frame)
-    except UnreadablePhotoError as error:
-        return PhotoResult(path=item.name, photo_id=photo_id, status="failed", reason=error.cause)
-    except OSError:
-        raise  # The output cannot be written, and no later photo would fare better.
-    except Exception as error:  # A fault of ours on one photo must not cost the rest of the card.
-        return PhotoResult(path=item.name, photo_id=photo_id, status="failed", reason=f"internal error: {error!r}")
+@dataclass
+class _Recordings:
+    inspector: Inspector
+    survey: Survey
+    options: RunOptions
+    evidence: Evidence
+    recorder: Recorder
+    pool: Executor
+
+    def inspect(self, item: Input, entry: Entry, on_progress: Callable[[float], None]) -> str:
+        """Returns its status."""
+        recording = Recording(item.file, self.options.topics)
+        try:
+            id, done_as = recording.content_id(), f"{self.evidence.tag} {self.options.fps:g} {recording.telemetry_id()}"
+        except UnreadablePhotoError as error:
+            self.recorder.file(entry, PhotoResult(status="failed", reason=error.cause))
+            return "failed"
+        film = self.survey.folder / annotated_video_of(item.file.stem, id) if self.options.annotate_video else None
+        if self.survey.done_as(id) == done_as and (not film or film.exists()):
+            self.recorder.file(entry, id)
+            return KNOWN
+        self.recorder.begin(entry, id)
+        with ExitStack() as stack:
+            frames = Frames(
+                item.name, id, self.inspector, self.evidence, lambda result: self.recorder.frame(id, result)
+            )
+            if film:
+                with needing("video"):
+                    from linepatrol.runs.annotated_video import annotated_video
+                frames.film = stack.enter_context(annotated_video(film))
+            # The tracks of a frame that is kept from an earlier run must not be taken for this run's.
+            tracker = Tracker(self.inspector, f"{id[:8]}-{self.evidence.tag[:4]}-{self.options.fps:g}")
+            samples = sampled(stack.enter_context(closing(recording.moments())), self.options.fps)
+            try:
+                for result in frames.inspect_all(samples, tracker, self.pool):
+                    on_progress(min((result.time_s or 0) / (recording.length_s or math.inf), 1))
+            except OSError:
+                raise  # The output cannot be written.
+            except Exception as error:  # One recording must not cost the rest of the card.
+                recording.fault = (
+                    error.cause if isinstance(error, UnreadablePhotoError) else f"internal error: {error!r}"
+                )
+        self.recorder.end(entry, id, done_as, recording.fault)
+        return "failed" if recording.fault else "inspected"

@@ -13,7 +13,7 @@ from linepatrol.insulators import strip_along
 from linepatrol.media import Frame
 from linepatrol.results import Finding, PhotoResult, StringResult
 from linepatrol.runs.drawing import PREVIEW_PX, annotate, draw_finding
-from linepatrol.survey.folder import EVIDENCE, plain_preview
+from linepatrol.survey.folder import EVIDENCE, kept_frame, plain_preview
 
 _CROP_PX = 320
 _STRIP_ZOOM = 1.5
@@ -29,8 +29,15 @@ class Evidence:
     def added_to(self, photo: PhotoResult, frame: Frame) -> PhotoResult:
         """Write the pictures of a photo that needs a look, and return its result with their names."""
         assessed = [string.assessable for string in photo.strings] + [wire.assessable for wire in photo.conductors]
-        if not photo.findings and all(assessed):
-            return photo
+        return self._pictured(photo, frame) if photo.findings or not all(assessed) else photo
+
+    def of_frame(self, photo: PhotoResult, frame: Frame) -> PhotoResult:
+        """The same for one of a video's best frames, which is kept whole too."""
+        photo = self._pictured(photo, frame)
+        (self.folder / kept_frame(photo.photo_id or "")).write_bytes(jpeg(frame.overview(max(frame.size_wh)), 90))
+        return photo
+
+    def _pictured(self, photo: PhotoResult, frame: Frame) -> PhotoResult:
         with_curves = {finding.string for finding in photo.findings if finding.curves and finding.string is not None}
         strips = {
             index: self._saved(_strip(frame, photo.strings[index]), photo, f"-{index}-strip") for index in with_curves

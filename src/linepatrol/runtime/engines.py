@@ -14,6 +14,7 @@ import numpy as np
 
 from linepatrol.errors import PackError
 from linepatrol.geometry import Array
+from linepatrol.runtime import gpu
 from linepatrol.runtime.pack import Pack
 
 Run = Callable[[Array], Array]
@@ -33,16 +34,20 @@ class Model:
         return dict(zip(self._outputs, self._run(rgb[None])[0], strict=True))
 
 
-def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int = 1) -> Model:
+def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int = 1, device: str = "cpu") -> Model:
     """With several `callers`, each call keeps to one core; with one, it uses them all."""
-    engine = engine or _best_engine()
+    if device not in ("cpu", *gpu.PROVIDERS):
+        raise PackError(f"unknown device {device!r}; choose from cpu, {', '.join(gpu.PROVIDERS)}")
+    engine = engine or (_best_engine() if device == "cpu" else "onnxruntime")
     if engine not in ENGINES:
         raise PackError(f"unknown engine {engine!r}; choose from {', '.join(ENGINES)}")
+    if device != "cpu" and engine != "onnxruntime":
+        raise PackError(f"the device {device} needs the engine onnxruntime")
     if importlib.util.find_spec(engine) is None:
-        raise PackError(f"the engine {engine} is not installed; run 'pip install {engine}'")
+        remedy = f"run 'pip install {engine}'" if device == "cpu" else gpu.REMEDY
+        raise PackError(f"the engine {engine} is not installed; {remedy}")
     own = pack.manifest.stages[stage]
-    # The papers' detectors work out their boxes in the graph, for which bf16 has too few digits.
-    model = Model(ENGINES[engine](pack.read_onnx(stage), callers, own.fixed_size), own.outputs)
+    model = Model(ENGINES[engine](pack, stage, callers, device), own.outputs)
     side_px = own.input_px if own.fixed_size else _WARM_UP_PX
     # OpenVINO's bindings set up statics on their first call, and deadlock if two threads make that call at once.
     model(np.zeros((side_px, side_px, 3), dtype=np.uint8))
@@ -68,10 +73,13 @@ def _openvino_core() -> Any:
         del sys.modules[converter]
 
 
-def _openvino(onnx: bytes, callers: int, fp32: bool) -> Run:
+def _openvino(pack: Pack, stage: str, callers: int, device: str) -> Run:
     core = _openvino_core()
+    # Where a CPU has bf16, that is as fast as 8 bits, and truer.
+    onnx = pack.read_onnx(stage, int8=core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name() != "bf16")
     settings: dict[str, object] = {"NUM_STREAMS": callers, "INFERENCE_NUM_THREADS": callers} if callers > 1 else {}
-    settings |= {"INFERENCE_PRECISION_HINT": "f32"} if fp32 else {}
+    # The papers' detectors work out their boxes in the graph, for which bf16 has too few digits.
+    settings |= {"INFERENCE_PRECISION_HINT": "f32"} if pack.manifest.stages[stage].fixed_size else {}
     compiled = core.compile_model(core.read_model(onnx), "CPU", settings | {"ENABLE_CPU_PINNING": False})
     local = threading.local()
 
@@ -84,7 +92,7 @@ def _openvino(onnx: bytes, callers: int, fp32: bool) -> Run:
     return run
 
 
-def _onnxruntime(onnx: bytes, callers: int, fp32: bool) -> Run:
+def _onnxruntime(pack: Pack, stage: str, callers: int, device: str) -> Run:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read as the library loads.
     import onnxruntime
 
@@ -92,9 +100,15 @@ def _onnxruntime(onnx: bytes, callers: int, fp32: bool) -> Run:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1 if callers > 1 else 0
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+    if device == "cpu":
+        onnx = pack.read_onnx(stage, int8=True)
+        session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+    else:
+        session = gpu.session_on(
+            device, onnxruntime, pack.read_onnx(stage), options, pack.manifest.stages[stage].sha256
+        )
     name = session.get_inputs()[0].name
     return lambda batch: session.run(None, {name: batch})[0]
 
 
-ENGINES: dict[str, Callable[[bytes, int, bool], Run]] = {"openvino": _openvino, "onnxruntime": _onnxruntime}
+ENGINES: dict[str, Callable[[Pack, str, int, str], Run]] = {"openvino": _openvino, "onnxruntime": _onnxruntime}

@@ -32,6 +32,8 @@ class Stage(BaseModel):
     """Whatever else its implementation can be told."""
     sha256: str
     """Of the ONNX file."""
+    int8_sha256: str | None = None
+    """Of a copy in 8 bits, for CPUs without bf16, if the pack has one."""
     flops_per_px: float | None = None
     """For each pixel of input, counting a multiply-add as two."""
     provenance: dict[str, JsonValue] = {}
@@ -96,24 +98,27 @@ class Pack:
 
     def copy_stage(self, name: str, source: Self) -> None:
         """`save_manifest` makes it count."""
-        for file in (source.onnx_file(name), source.weights_file(name)):
+        int8 = [source.onnx_file(name, int8=True)] * bool(source.manifest.stages[name].int8_sha256)
+        for file in (source.onnx_file(name), source.weights_file(name), *int8):
             with replacing(self.folder / file.name) as draft:
                 shutil.copyfile(file, draft)
         self.manifest.stages[name] = source.manifest.stages[name]
 
-    def onnx_file(self, name: str) -> Path:
-        return self.folder / f"{name}.onnx"
+    def onnx_file(self, name: str, int8: bool = False) -> Path:
+        return self.folder / f"{name}{'.int8' * int8}.onnx"
 
     def weights_file(self, name: str) -> Path:
         return self.folder / f"{name}.safetensors"
 
-    def read_onnx(self, name: str) -> bytes:
+    def read_onnx(self, name: str, int8: bool = False) -> bytes:
         """Checked against the manifest: damaged weights would run, and find nothing."""
-        file = self.onnx_file(name)
+        stage = self.manifest.stages[name]
+        int8_sha256 = stage.int8_sha256 if int8 else None
+        file = self.onnx_file(name, bool(int8_sha256))
         try:
             content = file.read_bytes()
         except OSError as error:
             raise PackError(f"{file}: {error.strerror}; copy the whole pack again") from error
-        if hashlib.sha256(content).hexdigest() != self.manifest.stages[name].sha256:
+        if hashlib.sha256(content).hexdigest() != (int8_sha256 or stage.sha256):
             raise PackError(f"{file}: does not match the checksum in {MANIFEST_FILE}; copy the whole pack again")
         return content

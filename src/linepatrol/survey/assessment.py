@@ -29,6 +29,7 @@ from linepatrol.survey.severity import DEFAULT_RULES, Rules
 from linepatrol.survey.sightings import Sighting
 from linepatrol.survey.store import Setup, Survey
 from linepatrol.survey.totals import Totals
+from linepatrol.survey.tracked import of_tracks
 
 FOREMOST = 200
 
@@ -49,11 +50,9 @@ class Flight:
         self.shots, self.strings = shots(self.photos.values()), strings_by_place(self.photos.values())
         self.matches = self._matches(survey)
         self.coverage = coverage_of(list(self.photos.values()), self.listed, self.matches, self.shots)
-        self.sightings = {
-            photo_id: [self._sighting(placed, finding) for finding in placed.photo.findings]
-            for photo_id, placed in self.photos.items()
-            if placed.photo.findings
-        }
+        self.sightings: dict[str, list[Sighting]] = {}
+        for sighting in of_tracks(self.photos.values(), self._sighting):
+            self.sightings.setdefault(sighting.photo_id, []).append(sighting)
         self._kept: dict[object, Sighting] = {}
 
     @property

@@ -23,6 +23,8 @@ class Coverage:
     place: Place
     photos: int = 0
     """That are of this place."""
+    frames: int = 0
+    """How many of those are frames of video."""
     strings: int = 0
     """Told apart from photo to photo where `matched`; otherwise each photo's count anew."""
     matched: bool = True
@@ -61,12 +63,14 @@ def _covered(
     place: Place, photos: Sequence[Placed], matches: Mapping[StringKey, Match], shots: Mapping[str, Sequence[Placed]]
 ) -> Coverage:
     coverage, views = Coverage(place, len(photos)), defaultdict(list)
+    coverage.frames = sum(placed.photo.time_s is not None for placed in photos)
     for placed in photos:
         photo_id = placed.photo.photo_id or ""
         zoomed = _has_zoom_twin(placed, shots.get(photo_id, ()))
         for index in placed.foreground():
-            coverage.matched &= (match := matches.get((photo_id, index))) is not None
-            key = match.likely if match and match.likely is not None else (photo_id, index)
+            match, track = matches.get((photo_id, index)), placed.photo.strings[index].track
+            coverage.matched &= match is not None or track is not None
+            key = match.likely if match and match.likely is not None else track or (photo_id, index)
             views[key].append((placed.photo.strings[index], zoomed))
         coverage.conductors += len(placed.photo.conductors)
         coverage.conductors_not_assessed.update(

@@ -29,6 +29,15 @@ def plain_preview(photo_id: str) -> str:
     return f"{EVIDENCE}/{photo_id}-plain.jpg"
 
 
+def kept_frame(photo_id: str) -> str:
+    """A video's frame at full size. A stream has no original to go back to."""
+    return f"{EVIDENCE}/{photo_id}-frame.jpg"
+
+
+def annotated_video_of(stem: str, recording: str) -> str:
+    return f"{EVIDENCE}/{stem[:40]}-{recording}-annotated.mp4"
+
+
 def is_own_file(name: str) -> bool:
     """SQLite's side files and the drafts that a kill leaves are counted in."""
     return re.sub(r"^\.\d+-\d+-|-(wal|shm|journal)$", "", name) in (STORE, RULES, RUN_OF_0_1, *WRITTEN)

@@ -40,7 +40,11 @@ def merge(reviewed: Sequence[Group], others: Sequence[Sighting], shot_of: Mappin
     groups, hosts = list(reviewed), dict[object, list[Group]]()
 
     def keys(sighting: Sighting) -> list[object]:
-        known = ("string", sighting.string_number), ("shot", shot_of.get(sighting.photo_id))
+        known = (
+            ("string", sighting.string_number),
+            ("shot", shot_of.get(sighting.photo_id)),
+            ("track", sighting.finding.track),
+        )
         return [key for key in known if key[1] is not None]
 
     def admit(group: Group, sighting: Sighting) -> None:
@@ -66,6 +70,8 @@ def merge(reviewed: Sequence[Group], others: Sequence[Sighting], shot_of: Mappin
 def _misfit(sighting: Sighting, group: Group, shot_of: Mapping[str, int]) -> float | None:
     """In discs. None unless there is good evidence that it belongs."""
     finding, shot = sighting.finding, shot_of.get(sighting.photo_id)
+    if finding.track and any(other.finding.track == finding.track for other in group.sightings):
+        return 0
     same_kind = [other for other in group.sightings if other.finding.kind == finding.kind]
     if not same_kind or abs(finding.count - statistics.median(other.finding.count for other in same_kind)) > 1:
         return None

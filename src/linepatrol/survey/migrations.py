@@ -64,7 +64,14 @@ def _take_in_0_1(store: sqlite3.Connection, folder: Path) -> None:
         store.execute("INSERT INTO facts VALUES ('unnamed files', ?)", (unnamed,))
 
 
-STEPS: tuple[Callable[[sqlite3.Connection, Path], None], ...] = (_create,)
+def _add_recordings(store: sqlite3.Connection, folder: Path) -> None:
+    """A recording's row in `files` has its ID as `photo_id`. Its frames are photos."""
+    store.execute("CREATE TABLE recordings (id TEXT PRIMARY KEY, done_as TEXT)")
+    store.execute("CREATE TABLE frames (photo_id TEXT PRIMARY KEY, recording TEXT NOT NULL, time_s REAL NOT NULL)")
+    store.execute("CREATE INDEX frames_by_recording ON frames (recording, time_s)")
+
+
+STEPS: tuple[Callable[[sqlite3.Connection, Path], None], ...] = (_create, _add_recordings)
 
 
 def migrate(store: sqlite3.Connection, folder: Path) -> None:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from linepatrol.geometry import Array
-from linepatrol.results import Finding, PhotoResult
+from linepatrol.results import Finding, PhotoResult, clock
 from linepatrol.survey.earth import centred, distance_m, position_of
 from linepatrol.survey.places import Place
 from linepatrol.survey.targets import Standpoint, Target, disc_radius_px
@@ -39,7 +39,7 @@ class Placed:
     strings: list[Spot | None]
     """None for one that is far off, on no known tower."""
     name: str = ""
-    """Its path, and its ID too if another card has a photo at that path."""
+    """Its path, and its ID too if another card has a photo at that path. For a frame, its time."""
 
     def foreground(self) -> list[int]:
         """The strings that the photo was taken for."""
@@ -65,7 +65,10 @@ class Placer:
         }
         paths = Counter(photo.path for photo in photos)
         for photo_id, placed in self.photos.items():
-            placed.name = f"{placed.photo.path}" + f" ({photo_id})" * (paths[placed.photo.path] > 1)
+            if (time_s := placed.photo.time_s) is None:
+                placed.name = f"{placed.photo.path}" + f" ({photo_id})" * (paths[placed.photo.path] > 1)
+            else:
+                placed.name = f"{placed.photo.path} at {clock(time_s)}"
 
     def spot_of(self, placed: Placed, finding: Finding, target: Target | None) -> Spot:
         if finding.string is not None:
@@ -107,7 +110,8 @@ class Placer:
     def _placed(self, photo: PhotoResult, standpoint: Standpoint | None) -> Placed:
         if standpoint is None:
             folder = PurePosixPath(photo.path or "").parent
-            subject = Spot(Place(name=f"Folder {folder}" if folder.name else "No position", kind="folder"), "folder")
+            name = f"Folder {folder}" if folder.name else "No position"
+            subject = Spot(Place(name=name if photo.time_s is None else f"Video {photo.path}", kind="folder"), "folder")
             placed = Placed(photo, None, subject, [subject] * len(photo.strings))
         elif photo.strings:
             telling = _telling(photo)

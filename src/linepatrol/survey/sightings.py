@@ -57,9 +57,7 @@ class Sighting:
 
     @property
     def clarity(self) -> float:
-        x0, y0, x1, y1 = self.finding.box
-        whole = not self.string or is_whole(self.string)
-        return float(self.finding.confidence * min(math.hypot(x1 - x0, y1 - y0), 300) ** 0.5 * (1 if whole else 0.6))
+        return clarity_of(self.finding, self.photo)
 
     @cached_property
     def along(self) -> tuple[float, float] | None:
@@ -90,6 +88,12 @@ class Sighting:
             return None
         height_m = self.photo.pose.height_m + self.target.offset_m[2]
         return standpoint.under(self.target), height_m, standpoint.covariance(self.target, 0.5)
+
+
+def clarity_of(finding: Finding, photo: PhotoResult) -> float:
+    x0, y0, x1, y1 = finding.box
+    whole = finding.string is None or is_whole(photo.strings[finding.string])
+    return float(finding.confidence * min(math.hypot(x1 - x0, y1 - y0), 300) ** 0.5 * (1 if whole else 0.6))
 
 
 def alike(kind: str, other: str) -> bool:

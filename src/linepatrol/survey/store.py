@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -13,15 +13,20 @@ from pydantic import TypeAdapter
 
 from linepatrol.errors import UsageError
 from linepatrol.geometry import Box
-from linepatrol.results import STOPPED, PhotoResult, Record, Settings
+from linepatrol.results import PhotoResult, Record, Settings
 from linepatrol.survey.decisions import Decision
 from linepatrol.survey.folder import EVIDENCE, PREVIOUS, RUN_OF_0_1, STORE, is_own_file
 from linepatrol.survey.migrations import migrate
 from linepatrol.survey.places import Place
+from linepatrol.survey.recorder import Entry, Recorder, advance
 
 COPY = "a byte-identical copy"
 _PLACES = TypeAdapter(list[Place])
 _WAIT_S = 60
+_FRAMES = (
+    "SELECT result FROM frames JOIN photos USING (photo_id) JOIN results USING (photo_id, setup) "
+    "WHERE recording = ? ORDER BY time_s"
+)
 
 
 class Setup(Record):
@@ -30,14 +35,6 @@ class Setup(Record):
     id: str
     settings: Settings
     started: datetime
-
-
-class Entry(NamedTuple):
-    """A file as it was given."""
-
-    name: str
-    size: int | None
-    source: Path
 
 
 class IdAnchor(NamedTuple):
@@ -83,21 +80,18 @@ class Survey:
             raise UsageError(f"{self.folder / STORE}: cannot be used ({error})") from error
 
     @contextmanager
-    def recording(self, setup: Setup, entries: Sequence[Entry]) -> Iterator[Callable[[Entry, PhotoResult | str], None]]:
-        """Note each new file as not reached, then take its result, or the ID of a photo that this setup has seen."""
+    def recording(self, setup: Setup, entries: Sequence[Entry]) -> Iterator[Recorder]:
         with self._open(create=True) as store:
             store.execute("PRAGMA synchronous = NORMAL")  # A power cut may cost the last results, which are redone.
             row = setup.id, setup.settings.model_dump_json(), setup.started.isoformat()
             store.execute("INSERT OR IGNORE INTO setups VALUES (?, ?, ?)", row)
-            _name_the_unnamed(store, entries)
-            _announce(store, entries)
-            store.commit()
+            yield Recorder(store, setup.id, entries)
 
-            def record(entry: Entry, outcome: PhotoResult | str) -> None:
-                with store:
-                    _record(store, setup.id, entry, outcome)
-
-            yield record
+    def done_as(self, recording: str) -> str | None:
+        """How a recording was inspected to its end, if it was."""
+        with self._open() as store:
+            row = store.execute("SELECT done_as FROM recordings WHERE id = ?", (recording,)).fetchone()
+        return row[0] if row else None
 
     def done(self, setup_id: str) -> set[str]:
         """The photos whose results, and pictures, a setup has made already."""
@@ -106,20 +100,26 @@ class Survey:
             return {photo_id for photo_id, preview in rows if not preview or (self.folder / preview).exists()}
 
     def results(self) -> Iterator[PhotoResult]:
-        """One for each file, in the order given. A photo has the result of the last run that met it."""
+        """One for each file, or for each inspected frame of it, in the order given. Each is of the last run to meet it.
+
+        A recording that is not whole has one more after its frames, which says why.
+        """
         with self._open() as store:
             first_names: dict[str, str] = {}
-            for name, photo_id, status, reason, result in store.execute(
-                "SELECT name, photo_id, status, reason, result FROM files LEFT JOIN photos USING (photo_id) "
-                "LEFT JOIN results USING (photo_id, setup) ORDER BY files.id"
+            for name, photo_id, status, reason, result, recording in store.execute(
+                "SELECT name, photo_id, status, reason, result, recordings.id FROM files "
+                "LEFT JOIN photos USING (photo_id) LEFT JOIN results USING (photo_id, setup) "
+                "LEFT JOIN recordings ON recordings.id = photo_id ORDER BY files.id"
             ):
-                if result is None:
-                    yield PhotoResult(path=name, photo_id=photo_id, status=status, reason=reason)
-                elif original := first_names.get(photo_id):
+                if original := first_names.get(photo_id):
                     yield PhotoResult(path=name, photo_id=photo_id, status="skipped", reason=COPY, copy_of=original)
-                else:
+                    continue
+                own = store.execute(_FRAMES, (recording,)) if recording else [(result,)] * bool(result)
+                for (text,) in own:
                     first_names[photo_id] = name
-                    yield PhotoResult.model_validate_json(result).model_copy(update={"path": name})
+                    yield PhotoResult.model_validate_json(text).model_copy(update={"path": name})
+                if status and not result:
+                    yield PhotoResult(path=name, photo_id=photo_id, status=status, reason=reason)
 
     def setups(self) -> dict[str, Setup]:
         """By photo: what its result came from. Under "" stands the last that was started."""
@@ -156,7 +156,7 @@ class Survey:
     def set_towers(self, towers: list[Place]) -> None:
         with self._open(create=True) as store:
             store.execute("INSERT OR REPLACE INTO facts VALUES ('towers', ?)", (_PLACES.dump_json(towers).decode(),))
-            _advance(store)
+            advance(store)
 
     def decisions(self, after: int = 0) -> list[Decision]:
         with self._open() as store:
@@ -195,54 +195,3 @@ class Survey:
             with self._open() as store:
                 rows = [(anchor.id, anchor.photo_id, json.dumps(anchor.box)) for anchor in anchors]
                 store.executemany(f"INSERT INTO defect_ids VALUES ({number}, ?, ?, ?)", rows)
-
-
-def _name_the_unnamed(store: sqlite3.Connection, entries: Sequence[Entry]) -> None:
-    """A killed run of version 0.1 left only a count of the files that it had not reached. The same card names them."""
-    for (unnamed,) in store.execute("SELECT value FROM facts WHERE name = 'unnamed files'").fetchall():
-        reached = {name for (name,) in store.execute("SELECT name FROM files WHERE source IS NULL")}
-        if len(entries) == len(reached) + unnamed and reached <= {entry.name for entry in entries}:
-            store.execute("DELETE FROM facts WHERE name = 'unnamed files'")
-
-
-def _announce(store: sqlite3.Connection, entries: Iterable[Entry]) -> None:
-    """A file is known by its name and size until it is read, since cards come and go at one path and at several."""
-    unread = {
-        source for (source,) in store.execute("SELECT source FROM files WHERE photo_id IS NULL AND status = 'failed'")
-    }
-    for name, size, source in entries:
-        for mended in unread.intersection(map(os.fsencode, (source, *source.parents))) if unread else ():
-            store.execute("DELETE FROM files WHERE photo_id IS NULL AND status = 'failed' AND source = ?", (mended,))
-            unread.discard(mended)
-        store.execute(
-            "INSERT INTO files SELECT NULL, :name, :size, :source, NULL, 'skipped', :stopped WHERE NOT EXISTS "
-            "(SELECT 1 FROM files WHERE name = :name AND (size = :size OR size IS NULL))",
-            {"name": name, "size": size, "source": os.fsencode(source), "stopped": STOPPED},
-        )
-    _advance(store)
-
-
-def _record(store: sqlite3.Connection, setup_id: str, entry: Entry, outcome: PhotoResult | str) -> None:
-    photo_id, status, reason = (outcome, None, None) if isinstance(outcome, str) else (outcome.photo_id, None, None)
-    if isinstance(outcome, PhotoResult) and (outcome.status == "failed" or not photo_id):
-        status, reason = outcome.status, outcome.reason
-    else:
-        if isinstance(outcome, PhotoResult):
-            row = photo_id, setup_id, outcome.preview, outcome.model_dump_json()
-            store.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", row)
-        store.execute("INSERT OR REPLACE INTO photos VALUES (?, ?)", (photo_id, setup_id))
-    file = {"name": entry.name, "size": entry.size, "source": os.fsencode(entry.source), "photo_id": photo_id}
-    # Its own row, under this name or another, and the one that stood in for it before it was read.
-    own = "(name = :name AND (size = :size OR size IS NULL) AND (photo_id IS NULL OR photo_id = :photo_id))"
-    rows = store.execute(f"SELECT id FROM files WHERE {own} OR (photo_id = :photo_id AND source = :source)", file)
-    ids = sorted(id for (id,) in rows)
-    store.executemany("DELETE FROM files WHERE id = ?", [(id,) for id in ids])
-    store.execute(
-        "INSERT INTO files VALUES (:id, :name, :size, :source, :photo_id, :status, :reason)",
-        file | {"id": ids[0] if ids else None, "status": status, "reason": reason},
-    )
-    _advance(store)
-
-
-def _advance(store: sqlite3.Connection) -> None:
-    store.execute("UPDATE facts SET value = value + 1 WHERE name = 'generation'")

@@ -1,0 +1,50 @@
+"""Read ROS 1 and ROS 2 bags with rosbags, which needs no ROS."""
+
+from collections.abc import Callable, Collection, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
+
+from linepatrol.errors import UnreadablePhotoError
+from linepatrol.media.recordings.moments import Moment
+from linepatrol.media.recordings.ros_messages import Messages, choose_topics
+from linepatrol.results import clock
+
+_A_SET_CLOCK_S = 10**9  # A computer without a clock, or a simulation, counts from 1970.
+
+
+def bag_moments(
+    bag: Path, wanted: Collection[str], on_fault: Callable[[str], None], on_length: Callable[[float], None]
+) -> Iterator[Moment]:
+    """Times are those at which the messages were recorded, from the bag's start."""
+    messages, last_s, unread, cause = Messages(str(bag)), None, 0, ""
+    try:
+        # Older ROS 2 bags hold no message definitions. Those of images and positions have never changed.
+        with AnyReader([bag], default_typestore=get_typestore(Stores.LATEST)) as reader:
+            types = {one.topic: one.msgtype.rpartition("/")[2] for one in reader.connections if one.msgcount}
+            topics = choose_topics(str(bag), types, wanted)
+            on_length(reader.duration / 1e9)
+            for connection, time_ns, data in reader.messages(
+                [one for one in reader.connections if one.topic in topics]
+            ):
+                message, time_s = reader.deserialize(data, connection.msgtype), (time_ns - reader.start_time) / 1e9
+                if connection.topic == topics.fix:
+                    messages.take_fix(message, time_s)
+                elif last_s is None or time_s > last_s:
+                    taken = datetime.fromtimestamp(time_ns / 1e9) if time_ns / 1e9 > _A_SET_CLOCK_S else None
+                    try:
+                        moment, last_s = messages.moment(message, time_s, taken), time_s
+                    except UnreadablePhotoError as error:
+                        unread, cause = unread + 1, error.cause
+                    else:
+                        yield moment
+    except UnreadablePhotoError:
+        raise
+    except Exception as error:  # Each kind of storage fails in its own way.
+        where = "" if last_s is None else f" after {clock(last_s)}; the frames up to there were inspected"
+        on_fault(f"the bag cannot be read{where} ({error})")
+        return
+    if unread:
+        on_fault(f"{unread:,} of its images could not be read: {cause}")
