@@ -15,6 +15,7 @@ from linepatrol.media import Frame
 
 _SMOOTHING_CELLS = 25  # Longer than a clamp or a damper's foot, which are wider than their conductor.
 _GLANCES = (0.15, 0.5, 0.85)
+_GLANCE_PX, _SEAM_CELLS = 96, 4
 
 
 @dataclass(frozen=True)
@@ -60,15 +61,16 @@ def read_whole(frame: Frame, band: Band, detector: Detector) -> Reading:
 
 
 def glance(frame: Frame, band: Band, detector: Detector) -> tuple[Array, Array]:
-    """The width and the likeness at a few places, in the pixels at hand: far cheaper than decoding the photo again."""
-    side, scale = damage_maps.STRIP_HEIGHT, maps.strip_scale(band.radius_px, frame.decoded_scale)
-    level, columns = Band.of(band.axis_xy, 1 / scale), (np.arange(side + 1) - side / 2) / scale
-    looks = [
-        detector.look(frame.straighten(Strip(level, share * band.length_px + columns, side, 1)), twice=False)
-        for share in _GLANCES
-    ]
+    """The width and the likeness at a few places, in the pixels at hand: far cheaper than reading it all."""
+    side, scale = _GLANCE_PX, maps.strip_scale(band.radius_px, frame.decoded_scale)
+    # Side by side in one strip, which for a thin conductor need not be high.
+    height = _GLANCE_PX if band.radius_px * scale < _GLANCE_PX / 5 else damage_maps.STRIP_HEIGHT
+    stations = np.add.outer(np.multiply(_GLANCES, band.length_px), (np.arange(side) - side / 2) / scale).ravel()
+    strip = Strip(Band.of(band.axis_xy, 1 / scale), np.append(stations, stations[-1] + 1 / scale), height, 1)
+    look = detector.look(frame.straighten(strip), twice=False)
     log_radii, likeness = (
-        np.array([along_middle(look[name]).mean() for look in looks]) for name in ("log_radius", "conductor")
+        along_middle(look[name]).reshape(len(_GLANCES), -1)[:, _SEAM_CELLS:-_SEAM_CELLS].mean(axis=1)
+        for name in ("log_radius", "conductor")
     )
     return _widths(log_radii) / scale, likeness
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from linepatrol.conductors.maps import strip_scale
 from linepatrol.conductors.reading import Reading, glance, read_whole
 from linepatrol.conductors.segmenter import Segmenter
 from linepatrol.conductors.sizes import measure
@@ -23,6 +24,7 @@ MIN_WIDTH_PX = 12
 # The finder sees the photo shrunk, and a glance at half size, so both may put a width too low. These are their margins.
 _WORTH_A_GLANCE_PX, _WORTH_READING_PX = 0.75 * MIN_WIDTH_PX, 0.9 * MIN_WIDTH_PX
 _SURELY_WIDE_PX = 4 * MIN_WIDTH_PX
+_SHORT_STRIP_PX = 1000  # Reading it costs little more than a glance.
 _LEAST_LIKENESS = 0.5
 _PLAIN, _LEAST_LIKENESS_IF_PLAIN = 0.7, 0.1
 _AGREEING = 1.35
@@ -42,6 +44,7 @@ class ConductorExaminer:
         """Damage that can be seen is reported even where the conductor as a whole cannot be assessed."""
         conductors: list[ConductorResult] = []
         findings: list[Finding] = []
+        frame.use_what_is_decoded()
         # All the glances come first: reading a conductor decodes the photo anew, which would change what they see.
         likely = [conductor for conductor in found if conductor.confidence >= _LEAST_SHARE * self.thresholds[CONDUCTOR]]
         for conductor, settled in [(conductor, self._at_a_glance(frame, conductor)) for conductor in likely]:
@@ -57,7 +60,8 @@ class ConductorExaminer:
         band, widest_px = conductor.band, 2 * conductor.band.radii_px.max()
         if widest_px < _WORTH_A_GLANCE_PX:
             return _result(frame, conductor, 2 * band.radius_px, conductor.confidence, TOO_THIN)
-        if widest_px > _SURELY_WIDE_PX or frame.decoded_scale == 1:
+        short = frame.decoded_scale == 1 and band.length_px * strip_scale(band.radius_px) < _SHORT_STRIP_PX
+        if short or (widest_px > _SURELY_WIDE_PX and conductor.confidence >= _PLAIN):
             return None
         widths, likeness = glance(frame, band, self.detector)
         like = np.sort(widths[likeness >= _LEAST_LIKENESS])

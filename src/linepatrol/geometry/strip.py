@@ -1,6 +1,7 @@
 """A band laid flat: the map between a straightened strip and the photo."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -41,12 +42,16 @@ class Strip:
         """Strip pixels per photo pixel, on average."""
         return self.radius / self.band.radius_px
 
-    @property
+    @cached_property
     def box(self) -> Box:
         """The part of the photo that the strip shows."""
-        xs = np.linspace(0, self.width, 9)
-        edges = self.to_photo(np.stack([np.tile(xs, 2), np.repeat([0, self.height], 9)], axis=1))
-        return grow_box(bounding_box(edges), 2 / self.scale)
+        centres, down = (values[np.r_[: self.width : 16, -1]] for values in self._middles)
+        reach = down * self.height / 2
+        return grow_box(bounding_box(np.concatenate([centres - reach, centres + reach])), 3 / self.scale)
+
+    @cached_property
+    def _middles(self) -> tuple[Array, Array]:
+        return self._columns(np.arange(self.width) + 0.5)
 
     def window(self, start: int, width: int) -> Self:
         return type(self)(self.band, self.stations_px[start : start + width + 1], self.height, self.radius)
@@ -67,7 +72,7 @@ class Strip:
 
     def sample(self, pixels: Array, covers: Box) -> Array:
         """The strip's pixels, from an image of the part `covers` of the photo. What lies outside it is black."""
-        centres, down = self._columns(np.arange(self.width) + 0.5)
+        centres, down = self._middles
         scale = np.array([pixels.shape[1] / (covers[2] - covers[0]), pixels.shape[0] / (covers[3] - covers[1])])
         centres = ((centres - covers[:2]) * scale - 0.5).astype(np.float32)
         rows = (np.arange(self.height, dtype=np.float32) + 0.5 - self.height / 2)[:, None]

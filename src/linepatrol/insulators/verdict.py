@@ -34,7 +34,7 @@ def assess_strings(
             gaps = _findings(reading, len(strings), thresholds[MISSING_DISC], frame.size_wh)
             damage = (
                 shells.findings(frame, string.band, reading, thresholds, len(strings))
-                if shells and not string.deferred
+                if shells and not string.deferred and reading.rows[0].reason != BLURRED
                 else None
             )
             findings += shells.one_for_each_disc(gaps, damage) if shells and damage else gaps

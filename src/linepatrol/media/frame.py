@@ -27,7 +27,12 @@ class Frame:
         """`decode(scale)` gives upright RGB pixels at that share of the full size, or larger."""
         self.size_wh, self.photo_id, self.metadata = size_wh, photo_id, metadata or Metadata()
         self._decode = decode
-        self._levels = [decode(min(_FIRST_DECODE_PX / max(size_wh), 1.0))]
+        self._spare: Array | None = None
+        scale = min(_FIRST_DECODE_PX / max(size_wh), 1.0)
+        self._levels = [first := decode(scale)]
+        if scale <= 0.5 and self.decoded_scale == 1:
+            # What the stages see must not depend on the file's format, so finer pixels wait until they are asked for.
+            self._levels, self._spare = [self._level(scale / 0.97)], first
 
     @classmethod
     def from_pixels(cls, rgb: Array, photo_id: str | None = None) -> Self:
@@ -37,13 +42,13 @@ class Frame:
         """The whole picture, shrunk to fit. Small pictures are not enlarged."""
         scale = min(max_side_px / max(self.size_wh), 1.0)
         if scale > 1.05 * self.decoded_scale:
-            self._levels = [self._decode(scale)]
+            self._refine(scale)
         return _shrink(self._level(scale), [max(round(side * scale), 1) for side in self.size_wh])
 
     def detail(self, box: Box, scale: float) -> tuple[Array, Box]:
         """Pixels of a part, fit to be resampled to `scale` times full size, and the box that they really cover."""
         if self.decoded_scale < min(scale / _MAX_ENLARGEMENT, 1.0):
-            self._levels = [self._decode(1.0)]
+            self._refine(1.0)
         level = self._level(scale / 1.4)
         sx, sy = level.shape[1] / self.size_wh[0], level.shape[0] / self.size_wh[1]
         x0, y0, x1, y1 = clip_box(box, self.size_wh)
@@ -71,7 +76,17 @@ class Frame:
     def decode_for(self, scale: float) -> None:
         """Have every detail at hand that shows at `scale` times full size."""
         if self.decoded_scale < 0.85 * min(scale, 1.0):
-            self._levels = [self._decode(1.0)]
+            self._refine(1.0)
+
+    def use_what_is_decoded(self) -> None:
+        """Have the full size at hand, if that costs nothing."""
+        if self._spare is not None:
+            self.decode_for(1)
+
+    def _refine(self, scale: float) -> None:
+        finer = self._decode(scale) if self._spare is None else self._spare
+        follows = self.decoded_scale > 0.45 * self._scale_of(finer)
+        self._levels = [finer, *self._levels] if follows else [finer]
 
     def _scale_of(self, level: Array) -> float:
         return float(level.shape[1] / self.size_wh[0])

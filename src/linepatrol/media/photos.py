@@ -26,6 +26,7 @@ PHOTO_SUFFIXES = frozenset({".bmp", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".
 MAX_PIXELS = 250_000_000
 MAX_SIDE_PX = 32_000  # OpenCV's remap addresses pixels with 16 bits.
 MAX_FILE_BYTES = 2 * 1024**3
+_DETAILED_BYTES_PER_PX = 0.35
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 _RESAVE = "if it looks whole in a viewer, save a copy from there"
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels or {MAX_SIDE_PX:,} pixels a side"
@@ -121,6 +122,9 @@ def _frame_of(image: Image.Image, name: str, file: PhotoFile | None) -> Frame:
         if pixels is None:
             # libjpeg-turbo has vector code only for scales of 1/2, 1/4 and 1/8.
             shrink = min(2 ** math.floor(-math.log2(scale)), 8)
+            # A detailed photo's time goes on its entropy coding. Full size is then little dearer than half, and
+            # saves decoding it all again for one wide conductor.
+            shrink = 1 if shrink == 2 and len(data or b"") > _DETAILED_BYTES_PER_PX * width * height else shrink
             with _explained(name):
                 pixels = simplejpeg.decode_jpeg(data, min_width=-(-width // shrink), min_height=-(-height // shrink))
         return np.ascontiguousarray((pixels.swapaxes(0, 1) if swap else pixels)[::row_step, ::column_step])

@@ -8,6 +8,7 @@ from torch.nn import functional
 from linepatrol.insulators import curves
 
 ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
+MEAN, SPREAD = 114, 58  # ImageNet's, averaged over the channels.
 Pair = int | tuple[int, int]
 
 
@@ -139,8 +140,7 @@ class WithSigmoid(nn.Module):
 
 
 def _normalised(rgb: Tensor) -> Tensor:
-    # ImageNet's mean and deviation, averaged over the channels.
-    return (rgb.permute(0, 3, 1, 2).float() - 114.0) / 58.0
+    return (rgb.permute(0, 3, 1, 2).float() - MEAN) / SPREAD
 
 
 def _doubled(features: Tensor) -> Tensor:
