@@ -3,7 +3,7 @@ SHARED ?= ../shared
 BUDGET ?= 42
 BIN := .venv/bin
 
-.PHONY: install demo test lint accuracy merging speed large-survey fine-tuning models paper-a paper-b papers-page
+.PHONY: install demo test lint accuracy merging speed wheel-check fine-tuning models paper-a paper-b papers-page
 
 install: .venv/.base
 
@@ -19,21 +19,32 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# A wheel, in a clean environment outside the checkout.
+wheel-check:
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && $(PYTHON) -m venv $$work/venv \
+	&& $$work/venv/bin/pip wheel --quiet --no-deps --wheel-dir $$work . && cd $$work && venv/bin/pip install --quiet *.whl \
+	&& venv/bin/linepatrol demo && venv/bin/linepatrol inspect linepatrol-demo/photos --out again
+
 accuracy: .venv/.base
 	$(BIN)/python benchmarks/accuracy.py --shared $(SHARED)
+	$(BIN)/python benchmarks/conditions.py --shared $(SHARED)
+	$(BIN)/python benchmarks/rendered_strings.py --shared $(SHARED)
 	$(BIN)/python benchmarks/zoom.py --shared $(SHARED)
 
 merging: .venv/.base
 	$(BIN)/python benchmarks/merging.py --shared $(SHARED)
 
-large-survey: .venv/.dev
-	$(BIN)/python benchmarks/large_survey.py
-
 fine-tuning: .venv/.dev
 	$(BIN)/python benchmarks/fine_tuning.py --shared $(SHARED)
 
-speed: .venv/.base .venv-peer/.ready
-	$(BIN)/python benchmarks/speed.py $(SHARED)/data/flight/test/images --peer-python .venv-peer/bin/python
+FLIGHT = $(SHARED)/data/flight/test/images
+speed: .venv/.dev .venv-peer/.ready
+	$(BIN)/python benchmarks/speed.py $(FLIGHT) --peer-python .venv-peer/bin/python
+	$(BIN)/python benchmarks/features.py --shared $(SHARED)
+	$(BIN)/python benchmarks/archive.py $(FLIGHT)
+	$(BIN)/python benchmarks/video.py $(FLIGHT) --peer-python .venv-peer/bin/python
+	$(BIN)/python benchmarks/live.py $(FLIGHT)
+	$(BIN)/python benchmarks/large_survey.py
 
 models: .venv/.dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash recipes/shipped.sh $(SHARED)/data work

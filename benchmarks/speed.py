@@ -1,11 +1,8 @@
-"""Photos per second: linepatrol writing all its outputs, the peer, and decoding alone, in turns in one run."""
+"""Photos per second: linepatrol writing all its outputs, the peers, and decoding alone, in turns in one run."""
 
 import argparse
-import os
 import shutil
 import sqlite3
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,18 +11,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import simplejpeg
+from timing import finish, make_card, peer, run, show_rounds, start
 
 from linepatrol.runs import default_threads
 from linepatrol.survey import Survey
 from linepatrol.survey.folder import STORE
-
-
-def make_card(source: Path, folder: Path, count: int) -> None:
-    """Copies with distinct bytes, so that nothing can be served from a cache of results."""
-    originals = sorted(file for file in source.iterdir() if file.suffix.lower() in (".jpg", ".jpeg"))
-    folder.mkdir()
-    for index in range(count):
-        (folder / f"{index:05}.jpg").write_bytes(originals[index % len(originals)].read_bytes() + b"%08d" % index)
 
 
 def stored(out: Path) -> int:
@@ -41,8 +31,7 @@ def run_linepatrol(card: Path, out: Path, count: int) -> dict[str, float]:
     """Watches the command from outside. The rate runs from a twentieth of the way in to the exit, report included."""
     shutil.rmtree(out, ignore_errors=True)
     started = time.perf_counter()
-    command = [sys.executable, "-m", "linepatrol", "inspect", str(card), "--out", str(out)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = start("inspect", card, "--out", out)
 
     def wait_for(lines: int) -> tuple[float, int]:
         while (done := stored(out)) < lines:
@@ -52,15 +41,13 @@ def run_linepatrol(card: Path, out: Path, count: int) -> dict[str, float]:
         return time.perf_counter(), done
 
     (first, _), (warm, done) = wait_for(1), wait_for(count // 20)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("linepatrol failed")
+    peak_mb = finish(process)
     rate = (count - done) / (time.perf_counter() - warm)
     return {
         "linepatrol, photos/s": rate,
         "findings written": sum(len(photo.findings) for photo in Survey(out).results()),
         "first result, s": first - started,
-        "peak memory, MB": usage.ru_maxrss / 1024,
+        "peak memory, MB": peak_mb,
     }
 
 
@@ -84,20 +71,25 @@ def main() -> None:
     args = parser.parse_args()
     rounds = []
     with tempfile.TemporaryDirectory() as scratch:
-        card = Path(scratch, "card")
-        make_card(args.photos, card, args.files)
-        peer = [args.peer_python, Path(__file__).with_name("peer.py"), card, Path(scratch, "peer")]
-        for _ in range(args.rounds):
+        card = make_card(sorted(args.photos.iterdir()), Path(scratch, "card"), args.files)
+        one = min(card.iterdir())
+        for number in range(args.rounds):
             row = run_linepatrol(card, Path(scratch, "out"), args.files)
-            row["peer, photos/s"] = float(subprocess.check_output(peer, text=True).split()[-1])
-            row["decoding at full size, photos/s"] = decode_only(card, 1)
-            row["decoding at half size, photos/s"] = decode_only(card, 2)
-            row["linepatrol / peer"] = row["linepatrol, photos/s"] / row["peer, photos/s"]
-            rounds.append(row)
-    print(f"{args.files} files, {default_threads()} threads; median (least to greatest) of {args.rounds} rounds")
-    for name in rounds[0]:
-        values = [row[name] for row in rounds]
-        print(f"{name:34}{statistics.median(values):8.2f}  ({min(values):.2f} to {max(values):.2f})")
+            others = {
+                "peer": peer(args.peer_python, "photos", card),
+                "peer with SAHI": peer(args.peer_python, "sahi", card),
+                "decoding at full size": decode_only(card, 1),
+                "decoding at half size": decode_only(card, 2),
+            }
+            for name, rate in others.items():
+                row |= {f"{name}, photos/s": rate, f"linepatrol / {name}": row["linepatrol, photos/s"] / rate}
+            cold = run("inspect", one, "--out", Path(scratch, f"one-{number}")).seconds
+            theirs = peer(args.peer_python, "command", one)
+            rounds.append(
+                row | {"one photo, s": cold, "peer's command, s": theirs, "one photo / peer's": cold / theirs}
+            )
+    print(f"{args.files} files, {default_threads()} threads")
+    show_rounds(rounds)
 
 
 if __name__ == "__main__":

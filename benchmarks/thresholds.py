@@ -28,8 +28,11 @@ def holds(finding, run):
     return any(x0 < disc.x < x1 and y0 < disc.y < y1 for disc in run)
 
 
-def sweep_gaps(inspector, backgrounds, count, real_results):
-    """Every run of missing discs counts, however blurred or hidden."""
+def rendered_gaps(inspector, backgrounds, count):
+    """Each gap's confidence and whether its count is exact, the false alarms' confidences, and the strings.
+
+    Every run of missing discs counts, however blurred or hidden.
+    """
     hits, exact, false, strings = [], [], [], 0
     for index in range(count):
         rng = np.random.default_rng([SEED, index])
@@ -43,7 +46,8 @@ def sweep_gaps(inspector, backgrounds, count, real_results):
         findings = [
             f
             for f in result.findings
-            if abs(band.locate(np.reshape(f.box, (2, 2)).mean(0)[None])[1][0]) < band.radius_px
+            if f.kind == "missing_disc"
+            and abs(band.locate(np.reshape(f.box, (2, 2)).mean(0)[None])[1][0]) < band.radius_px
         ]
         runs = list(runs_of_missing(scene.strings[0]))
         for run in runs:
@@ -51,10 +55,21 @@ def sweep_gaps(inspector, backgrounds, count, real_results):
             hits.append(best.confidence if best else 0)
             exact.append(bool(best) and best.count == len(run))
         false += [f.confidence for f in findings if not any(holds(f, run) for run in runs)]
+    return np.array(hits), np.array(exact), np.array(false), strings
+
+
+def sweep_gaps(inspector, backgrounds, count, real_results):
+    hits, exact, false, strings = rendered_gaps(inspector, backgrounds, count)
     sound = [result for photo, result in real_results if not photo.boxes_of("broken_shell")]
-    real_false = np.array([f.confidence for r in sound for f in r.findings if r.strings[f.string].confidence > 0.5])
+    real_false = np.array(
+        [
+            f.confidence
+            for r in sound
+            for f in r.findings
+            if f.kind == "missing_disc" and r.strings[f.string].confidence > 0.5
+        ]
+    )
     real_strings = sum(string.confidence > 0.5 for result in sound for string in result.strings)
-    hits, exact, false = np.array(hits), np.array(exact), np.array(false)
     print(f"Missing discs: {len(hits)} gaps on {strings} rendered strings, and {real_strings} real sound strings")
     print("threshold  recall  count exact  false/100 rendered  false, real  F1 at one gap in 20 strings")
     for threshold in THRESHOLDS:

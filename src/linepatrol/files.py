@@ -1,11 +1,34 @@
-"""Write a file or a folder so that a reader, or a kill, never meets half of it."""
+"""Read text as people save it. Write a file or a folder so that a reader, or a kill, never meets half of it."""
 
+import errno
 import os
+import re
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
+
+
+def read_text(file: Path) -> str:
+    """In UTF-8, UTF-16 or a code page. Raises `UnicodeDecodeError` for what is no text."""
+    import chardet  # Most runs read no text, and its tables take a while to load.
+
+    data = file.read_bytes()
+    return data.decode(chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8")
+
+
+def remove_drafts(folder: Path, is_draft: Callable[[str], bool]) -> None:
+    """Those that a killed process left."""
+    for draft in folder.glob(".[0-9]*-[0-9]*-*"):
+        if (
+            (own := re.match(r"\.(\d{1,9})-\d+-", draft.name))
+            and is_draft(draft.name)
+            and not psutil.pid_exists(int(own[1]))
+        ):
+            draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -16,6 +39,11 @@ def replacing(file: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(file)
+    except OSError as error:
+        error.filename = (
+            str(file) if error.errno in (errno.ENOSPC, errno.EFBIG) else error.filename
+        )  # A write names none.
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

@@ -1,12 +1,16 @@
 import io
 import struct
 
+import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
 from linepatrol import UnreadablePhotoError
-from linepatrol.media import open_frame
+from linepatrol.geometry import iou
+from linepatrol.media import layout_of, open_frame
 
 
 @pytest.fixture
@@ -176,3 +180,38 @@ def test_pose_and_laser(tmp_path, model, fields, heading, laser_m):
     found = open_frame(tmp_path / "a.jpg").metadata
     assert (found.pose and (found.pose.heading_deg, found.pose.focal_px)) == (heading and (heading, 800))
     assert (found.laser and found.laser.distance_m, found.taken.isoformat()) == (laser_m, "2026-05-01T10:20:30")
+
+
+def test_stray_bytes_between_segments_are_harmless_and_do_not_hide_a_cut(tmp_path, picture):
+    data = jpeg(picture).replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1)
+    (file := tmp_path / "a.jpg").write_bytes(data)
+    assert difference(open_frame(file), picture) < 2
+    file.write_bytes(data[:-500])
+    with pytest.raises(UnreadablePhotoError, match="cut short"):
+        open_frame(file)
+
+
+@given(st.integers(1, 8), st.integers(0, 6), st.integers(0, 4))
+def test_a_stored_pixel_lies_where_the_layout_says(tmp_path_factory, orientation, x, y):
+    (image := Image.new("RGB", (7, 5))).putpixel((x, y), (255, 255, 255))
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
+    image.save(file := tmp_path_factory.mktemp("turned") / "a.png", exif=exif)
+    column, row = (layout_of(file).to_upright @ (x + 0.5, y + 0.5, 1)).astype(int)
+    assert open_frame(file).overview(7)[row, column, 0] == 255
+
+
+def test_every_way_of_saving_a_photo_gives_the_same_findings(inspector, string_photo, tmp_path):
+    rgb = string_photo([(0, 3), (0, 9)], "porcelain", seed=1, size=(700, 600)).rgb
+    image, exif = Image.fromarray(rgb), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    image.rotate(90, expand=True).save(tmp_path / "turned.JPG", exif=exif, quality=95)
+    image.convert("CMYK").save(tmp_path / "cmyk.jpg", quality=95)
+    image.convert("RGBA").save(tmp_path / "alpha.png")
+    image.save(tmp_path / "lossy.webp", quality=95)
+    cv2.imwrite(str(tmp_path / "deep.tif"), rgb[..., ::-1].astype(np.uint16) * 257)
+    expected = inspector.inspect(rgb).findings
+    assert len(expected) == 2
+    for file in tmp_path.iterdir():
+        for one, other in zip(inspector.inspect(file).findings, expected, strict=True):
+            assert one.kind == other.kind and iou(one.box, other.box) >= 0.7, file
+            assert one.confidence == pytest.approx(other.confidence, abs=0.05), file

@@ -16,6 +16,7 @@ import pytest
 
 from linepatrol import Survey, assess, watch_into
 from linepatrol.media.live.streams import without_secrets
+from linepatrol.render.clips import looped
 
 PASSWORD = "s3cret-Pw"
 DEBIAN_PYTHON = Path("/usr/lib/python3/dist-packages")
@@ -81,19 +82,11 @@ def test_a_file_is_played_in_real_time_and_every_frame_is_accounted_for(inspecto
 def publish(clip, url, stop):
     """In a loop, and again whenever the server is back."""
     while not stop.wait(0.2):
-        with (
-            suppress(av.FFmpegError),
-            av.open(clip) as source,
-            av.open(url, "w", "rtsp", {"rtsp_transport": "tcp"}) as server,
-        ):
-            stream, ticks = server.add_stream_from_template(source.streams.video[0]), 0
-            while not stop.is_set():
-                source.seek(0)
-                for packet in (packet for packet in source.demux(video=0) if packet.size):
-                    packet.stream, packet.pts, packet.dts = stream, packet.pts + ticks, packet.dts + ticks
-                    server.mux(packet)
-                    time.sleep(1 / 30)
-                ticks += source.streams.video[0].duration
+        with suppress(av.FFmpegError), av.open(url, "w", "rtsp", {"rtsp_transport": "tcp"}) as server:
+            for packet in looped(clip, server):
+                if stop.wait(1 / 30):
+                    return
+                server.mux(packet)
 
 
 @pytest.mark.skipif(not shutil.which("mediamtx"), reason="the RTSP server mediamtx is not on PATH")

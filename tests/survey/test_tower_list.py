@@ -67,6 +67,23 @@ def test_the_tower_s_own_number_is_preferred_and_a_line_runs_on_down_its_column(
     assert [tower.title for tower in read_towers(file)] == ["Tower 12/0, S", "Tower 13/0, S"]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "line"),
+    [("utf-16", "Süd"), ("cp1252", "Peñón"), ("cp1251", "Южная"), ("gbk", "南线"), ("cp1250", "Łódź")],
+)
+def test_windows_encodings(tmp_path, encoding, line):
+    (file := tmp_path / "a.csv").write_bytes(f"Tower;Line;Lat;Lon\r\n007;{line};55,5;-48,75\r\n".encode(encoding))
+    assert first(file) == ("007", line, 55.5, -48.75)
+
+
+def test_a_number_that_excel_shows_with_zeros_keeps_them(tmp_path):
+    (book := openpyxl.Workbook()).active.append(["Tower", "Lat", "Lon"])
+    book.active.append([7, 55.5, -48.75])
+    book.active["A2"].number_format, book.active["XFD1048576"] = "000", " "
+    book.save(tmp_path / "a.xlsx")
+    assert first(tmp_path / "a.xlsx") == ("007", "", 55.5, -48.75)
+
+
 def test_any_column_can_be_named(tmp_path):
     (file := tmp_path / "a.csv").write_text("a,b,c,d\n55.5,-48.75,14,S\n")
     assert first(file, columns={"latitude": "a", "longitude": "B", "name": "c", "line": "d"}) == (
@@ -88,7 +105,8 @@ def test_any_column_can_be_named(tmp_path):
         ("a.csv", b"name,lat,lon\n1,48.7E,55.8N", "in that order"),
         ("a.csv", b"name,lat,lon\n1,5,5\n1,6,6", "row 2 and row 3"),
         ("a.csv", b"name,lat,lon\n1,55,5,48,7", "more cells"),
-        ("a.csv", "name,lat,lon\nSüd,5,5".encode("cp1252"), "CSV UTF-8"),
+        ("a.geojson", b"[" * 10**5, "nested too deeply"),
+        ("a.kml", b'<!DOCTYPE kml [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><kml>&b;</kml>', "XML entities"),
         ("a.xlsx", b"no zip", "not a XLSX"),
         ("a.kml", b"<kml>", "not a KML"),
         ("a.geojson", b"[1]", "not a GEOJSON"),

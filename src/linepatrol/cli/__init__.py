@@ -2,12 +2,18 @@
 
 import typer
 
-from linepatrol.cli import allocator, dataset, evaluate, inspect, paper, survey, train, watch
+from linepatrol.cli import allocator, console, dataset, evaluate, inspect, paper, survey, train, watch
+
+
+def _set_up() -> None:
+    allocator.keep_freed_memory()
+    console.escape_what_cannot_be_shown()
+
 
 app = typer.Typer(
     help="Find damaged insulators and conductors in drone photos of power lines, offline.",
     no_args_is_help=True,
-    callback=allocator.keep_freed_memory,
+    callback=_set_up,
     add_completion=False,
     pretty_exceptions_enable=False,
 )

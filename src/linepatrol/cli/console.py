@@ -1,5 +1,7 @@
 """The terminal: progress, and errors without a traceback."""
 
+import io
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -12,6 +14,12 @@ from linepatrol.errors import LinepatrolError
 # File names may hold brackets and colons, which must not be read as markup or emoji.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+def escape_what_cannot_be_shown() -> None:
+    """On Windows, output that goes to a file or a pipe is in a code page, which lacks most of the world's letters."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def progress_bar() -> Progress:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from linepatrol.cli import console, options
+from linepatrol.cli import allocator, console, options
 from linepatrol.cli.summary import summarise
 
 
@@ -73,6 +73,8 @@ def inspect(
             write_outputs(assess(survey))
             console.err.print(f"What was done so far is in {out / PAGE}")
             raise typer.Exit(130) from None
+        del inspector
+        allocator.hand_back_freed_memory()
         write_outputs(assessment := assess(survey))
     known = f", {counts[KNOWN]:,} of them done already" * bool(counts[KNOWN])
     console.out.print(f"This run:   {counted(len(inputs), 'file')} in {time.monotonic() - started:.1f} s{known}")

@@ -21,6 +21,7 @@ from linepatrol.datasets.placing import placed, to_upright
 from linepatrol.datasets.rendered import LABELS_FILE, read_rendered
 from linepatrol.datasets.reviewed import read_reviewed
 from linepatrol.errors import DatasetError, UnreadablePhotoError
+from linepatrol.files import read_text
 from linepatrol.media import PHOTO_SUFFIXES, layout_of, open_frame
 from linepatrol.results import SURFACE_DAMAGE
 from linepatrol.survey import Survey
@@ -30,6 +31,17 @@ MODEL_LABELLED_FILE = "MODEL-LABELLED"
 """A folder that holds this has outlines that a model drew."""
 _PARTS: dict[str, Part] = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _PARTS |= dict.fromkeys(("val", "valid", "validation"), "val")
+_BAD_FILE = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    OSError,
+    RecursionError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    YAMLError,
+)
 _NOT_DATA = ("__MACOSX", "linepatrol-evidence", "linepatrol-previous")
 
 
@@ -160,7 +172,7 @@ class _Reader:
     def _read_file(self, format: str, file: Path) -> None:
         try:
             sheets = list(FORMATS[format].read(file, self._folder, lambda message: self._note(file, message, True)))
-        except (AttributeError, LookupError, OSError, SyntaxError, TypeError, ValueError, YAMLError) as error:
+        except _BAD_FILE as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
             self._note(file, f"not a {FORMATS[format].TITLE} label file ({cause})", True)
             return
@@ -217,7 +229,7 @@ class _Reader:
             line.strip(): _PARTS[file.stem]
             for file in self._files
             if "ImageSets" in file.parts and file.stem in _PARTS
-            for line in file.read_text(encoding="utf-8-sig").splitlines()
+            for line in read_text(file).splitlines()
         }
         by_model = [file.parent for file in self._files if file.name == MODEL_LABELLED_FILE]
         for image, photo in self._photos.items():
@@ -227,12 +239,13 @@ class _Reader:
             photo.model_labelled |= any(map(image.is_relative_to, by_model))
 
     def _groups(self, file: Path) -> list[tuple[str, str]]:
-        with file.open(encoding="utf-8-sig", newline="") as lines:
-            try:
-                return [(row["image"], row["group"] or row["image"]) for row in csv.DictReader(lines)]
-            except (KeyError, ValueError):
-                self._note(file, "needs the columns 'image' and 'group', separated by a comma, in UTF-8", True)
-                return []
+        try:
+            lines = read_text(file).splitlines()
+            rows = csv.DictReader(lines, delimiter=max(",;\t", key=lines[0].count))
+            return [(row["image"], row["group"] or row["image"]) for row in rows]
+        except (LookupError, ValueError, csv.Error):
+            self._note(file, "needs the columns 'image' and 'group'", True)
+            return []
 
     def _note(self, file: Path, message: str, fatal: bool) -> None:
         self._dataset.problems.append(Problem(file, message, fatal))

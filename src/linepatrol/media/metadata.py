@@ -1,6 +1,5 @@
 """What a photo's EXIF and DJI XMP say about it."""
 
-import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from linepatrol.results import Laser, Pose, Position
 RENDERED_BY = "linepatrol renderer"
 _FILM_WIDTH_MM = 35  # A frame with 35 mm film's diagonal is 34.6 mm wide at 4:3, and 36 mm at 3:2.
 _FIXED_GIMBAL_DEG = 6
+_LARGEST = 1e5  # Of any angle, height or distance.
 _RTK_FIXED = "50"
 
 
@@ -85,7 +85,7 @@ def _taken(image: Image.Image) -> datetime | None:
 
 
 def _number(value: str | float) -> float:
-    if not math.isfinite(number := float(value)):
+    if not abs(number := float(value)) < _LARGEST:
         raise ValueError(value)
     return number
 

@@ -4,6 +4,7 @@ import hashlib
 import io
 import math
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ MAX_PIXELS = 250_000_000
 MAX_SIDE_PX = 32_000  # OpenCV's remap addresses pixels with 16 bits.
 MAX_FILE_BYTES = 2 * 1024**3
 _DETAILED_BYTES_PER_PX = 0.35
+_HARMLESS = re.compile(r"extraneous bytes before marker 0x(?!d[0-7])|Invalid SOS parameters|unknown JFIF revision")
+"""What cameras and editors leave in sound files. Stray bytes before a restart marker are damage."""
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 _RESAVE = "if it looks whole in a viewer, save a copy from there"
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels or {MAX_SIDE_PX:,} pixels a side"
@@ -126,11 +129,21 @@ def _frame_of(image: Image.Image, name: str, file: PhotoFile | None) -> Frame:
             # saves decoding it all again for one wide conductor.
             shrink = 1 if shrink == 2 and len(data or b"") > _DETAILED_BYTES_PER_PX * width * height else shrink
             with _explained(name):
-                pixels = simplejpeg.decode_jpeg(data, min_width=-(-width // shrink), min_height=-(-height // shrink))
+                pixels = _jpeg(data or b"", -(-width // shrink), -(-height // shrink))
         return np.ascontiguousarray((pixels.swapaxes(0, 1) if swap else pixels)[::row_step, ::column_step])
 
     photo_id = file.photo_id if file else _content_id(image.tobytes())
     return Frame((height, width) if swap else (width, height), decode, photo_id, metadata)
+
+
+def _jpeg(data: bytes, min_width: int, min_height: int) -> Array:
+    try:
+        return np.asarray(simplejpeg.decode_jpeg(data, min_width=min_width, min_height=min_height))
+    except ValueError as error:
+        if not _HARMLESS.search(str(error)):
+            raise
+    # Pillow passes over such a warning, and still refuses a file that is cut short.
+    return _rgb(Image.open(io.BytesIO(data)))
 
 
 def _rgb(image: Image.Image) -> Array:

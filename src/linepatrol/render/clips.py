@@ -32,6 +32,19 @@ def flown(
         yield window(rgb, np.array([x, y]) + sway, zoom, size_wh, 1.5 * np.sin(1.3 * time_s))
 
 
+def looped(clip: Path, output: av.container.OutputContainer) -> Iterator["av.Packet[av.VideoStream]"]:
+    """A clip's packets for another container, over and over, with their times running on."""
+    with av.open(clip) as source:
+        stream, ticks = output.add_stream_from_template(own := source.streams.video[0]), 0
+        while True:
+            source.seek(0)
+            for packet in source.demux(own):
+                if packet.pts is not None and packet.dts is not None:
+                    packet.stream, packet.pts, packet.dts = stream, packet.pts + ticks, packet.dts + ticks
+                    yield packet
+            ticks += own.duration or 0
+
+
 def middle_of(box: Box) -> Array:
     return np.asarray(np.reshape(box, (2, 2)).mean(axis=0))
 

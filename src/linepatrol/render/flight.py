@@ -43,7 +43,7 @@ class _Tower:
     """(row, disc) by string."""
 
 
-class _Shot(NamedTuple):
+class Shot(NamedTuple):
     """The camera's place, from the first tower."""
 
     east_m: float
@@ -67,19 +67,19 @@ def render_flight(folder: Path, seed: int = 0) -> list[LabelledPhoto]:
     scenes = [
         (
             _photograph(tower, [seed, number], roll_rad, tilt_deg, zoom),
-            _Shot(0, _SPAN_M * along - 17 / zoom, 25, 0, -np.degrees(roll_rad), 50),
+            Shot(0, _SPAN_M * along - 17 / zoom, 25, 0, -np.degrees(roll_rad), 50),
         )
         for number, (tower, along) in enumerate(zip(_TOWERS, _TOWERS_FLOWN, strict=True))
         for roll_rad, tilt_deg, zoom in _SHOTS
     ]
     scenes += [
-        (_damaged_shells(np.random.default_rng([seed, 10])), _Shot(-17, _SPAN_M, 31, 90, 0, 105)),
-        (_damaged_span(np.random.default_rng([seed, 11])), _Shot(-15, _SPAN_M / 2, 18, 90, 0, 250)),
+        (_damaged_shells(np.random.default_rng([seed, 10])), Shot(-17, _SPAN_M, 31, 90, 0, 105)),
+        (_damaged_span(np.random.default_rng([seed, 11])), Shot(-15, _SPAN_M / 2, 18, 90, 0, 250)),
     ]
     photos: list[LabelledPhoto] = []
     for number, (scene, shot) in enumerate(scenes, 1):
         file = folder / f"RENDERED_{number:04}.JPG"
-        Image.fromarray(scene.rgb).save(file, quality=90, exif=_exif(shot, number), xmp=_xmp(shot))
+        Image.fromarray(scene.rgb).save(file, quality=90, exif=exif_of(shot, number), xmp=xmp_of(shot))
         photos.append(LabelledPhoto(image=file, boxes=scene.boxes, strings=scene.strings, conductors=scene.conductors))
     return photos
 
@@ -153,7 +153,7 @@ def _photograph(tower: _Tower, seed: list[int], roll_rad: float, tilt_deg: float
     return develop(canvas, rng, painted, 0.7)
 
 
-def _exif(shot: _Shot, number: int) -> Image.Exif:
+def exif_of(shot: Shot, number: int) -> Image.Exif:
     exif, taken = Image.Exif(), datetime(2027, 1, 1, 10) + timedelta(minutes=number)
     exif[ExifTags.Base.Software] = RENDERED_BY
     exif[ExifTags.IFD.Exif] = {
@@ -163,7 +163,7 @@ def _exif(shot: _Shot, number: int) -> Image.Exif:
     return exif
 
 
-def _xmp(shot: _Shot) -> bytes:
+def xmp_of(shot: Shot) -> bytes:
     position = moved(_START, shot.east_m, shot.north_m)
     fields = {
         "GpsLatitude": position.latitude,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from linepatrol.errors import UsageError
-from linepatrol.files import replacing
+from linepatrol.files import remove_drafts, replacing
 from linepatrol.reports.gis import write_geojson, write_kmz
 from linepatrol.reports.html import page_templates, write_page
 from linepatrol.reports.orders import ORDER_COLUMNS, SITE_COLUMNS, order_row, site_row, with_verdict
@@ -19,7 +19,7 @@ PathLike = str | os.PathLike[str]
 
 def _write_results(assessment: Assessment, file: Path) -> None:
     with file.open("w", encoding="utf-8", newline="\n") as lines:
-        lines.writelines(f"{result.model_dump_json()}\n" for result in assessment.flight.files)
+        lines.writelines(f"{result.model_dump_json()}\n" for result in assessment.survey.results())
 
 
 def _write_pdf(assessment: Assessment, file: Path) -> None:
@@ -48,6 +48,8 @@ _WRITERS: dict[str, Callable[[Assessment, Path], None]] = {
 def write_outputs(assessment: Assessment, names: Collection[str] = folder.REPORTS) -> None:
     """A file that another program holds open does not keep the others from being written."""
     held = []
+    remove_drafts(assessment.survey.folder, folder.is_own_file)
+    remove_drafts(assessment.survey.folder / folder.EVIDENCE, lambda name: True)
     for name in (name for name in _WRITERS if name in names):
         try:
             with replacing(assessment.survey.folder / name) as draft:

@@ -91,12 +91,12 @@ class Desk:
 
     def defect(self, id: str) -> View | None:
         """It does not wait for a decision that is being stored: that one's revision would tell."""
-        return views.detail(defect) if (defect := self._defects.get(id)) else None
+        return views.detail(defect, self.assessment.flight) if (defect := self._defects.get(id)) else None
 
     def photo(self, photo_id: str) -> View | None:
         if not (placed := self.assessment.flight.photos.get(photo_id)):
             return None
-        return views.photo_detail(placed)
+        return views.photo_detail(placed, self.assessment.flight)
 
     def decide(self, request: Request) -> View:
         """Stored before this returns. Gives the decision's number, and the defect that it is about."""

@@ -6,6 +6,7 @@ from linepatrol.reports import words
 from linepatrol.reports.html import polyline
 from linepatrol.reports.orders import order_row
 from linepatrol.survey import Defect
+from linepatrol.survey.assessment import Flight
 from linepatrol.survey.decisions import Decision
 from linepatrol.survey.placing import Placed
 from linepatrol.survey.sightings import Sighting
@@ -35,12 +36,12 @@ def summary(defect: Defect) -> View:
     }
 
 
-def detail(defect: Defect) -> View:
+def detail(defect: Defect, flight: Flight) -> View:
     return summary(defect) | {
         "order": order_row(defect),
         "count": defect.count,
         "entered": defect.entered,
-        "sightings": list(map(_sighting, defect.sightings)),
+        "sightings": [_sighting(one, flight) for one in defect.sightings],
         "suggested": [other.id for other in defect.suggested],
         "history": [{"by": one.by, "at": one.at, "what": in_words(one)} for one in defect.decisions],
     }
@@ -52,8 +53,8 @@ def in_words(decision: Decision) -> str:
     return ", ".join([decision.action] * (decision.action != "set") + parts)
 
 
-def photo_detail(placed: Placed) -> View:
-    photo = placed.photo
+def photo_detail(placed: Placed, flight: Flight) -> View:
+    photo = flight.whole(placed.photo)
     return {
         **photo.model_dump(include={"photo_id", "width", "height", "preview", "strings", "conductors"}),
         "place": placed.subject.place.title,
@@ -62,12 +63,12 @@ def photo_detail(placed: Placed) -> View:
     }
 
 
-def _sighting(sighting: Sighting) -> View:
+def _sighting(sighting: Sighting, flight: Flight) -> View:
     finding = sighting.finding
     return {
         **finding.model_dump(include={"box", "crop", "strip", "strip_span", "polygons", "confidence"}),
         "curves": {name: polyline(curve) for name, curve in finding.curves.items()},
         "disc": words.which_disc(sighting),
         "size": finding.size and finding.size.in_words(),
-        "photo": photo_detail(sighting.placed),
+        "photo": photo_detail(sighting.placed, flight),
     }

@@ -8,6 +8,7 @@ import numpy as np
 import simplejpeg
 from PIL import Image
 
+from linepatrol.files import replacing
 from linepatrol.geometry import Array, Band, Strip, filled, grow_box
 from linepatrol.insulators import strip_along
 from linepatrol.media import Frame
@@ -34,7 +35,7 @@ class Evidence:
     def of_frame(self, photo: PhotoResult, frame: Frame) -> PhotoResult:
         """The same for one of a video's best frames, which is kept whole too."""
         photo = self._pictured(photo, frame)
-        (self.folder / kept_frame(photo.photo_id or "")).write_bytes(jpeg(frame.overview(max(frame.size_wh)), 90))
+        self._written(kept_frame(photo.photo_id or ""), jpeg(frame.overview(max(frame.size_wh)), 90))
         return photo
 
     def _pictured(self, photo: PhotoResult, frame: Frame) -> PhotoResult:
@@ -58,14 +59,16 @@ class Evidence:
         """The same for a finding that a reviewer drew."""
         suffix = "-" + "-".join(f"{side:.0f}" for side in finding.box)
         crop = self._saved(_crop(frame, finding), photo, suffix)
-        (self.folder / plain_preview(photo.photo_id or "")).write_bytes(jpeg(frame.overview(PREVIEW_PX)))
+        self._written(plain_preview(photo.photo_id or ""), jpeg(frame.overview(PREVIEW_PX)))
         return finding.model_copy(update={"crop": crop})
 
     def _saved(self, rgb: Array, photo: PhotoResult, suffix: str) -> str:
-        """No result points to a picture until it is whole, so they are written in place."""
-        (self.folder / EVIDENCE).mkdir(parents=True, exist_ok=True)
-        name = f"{EVIDENCE}/{photo.photo_id}-{self.tag}{suffix}.jpg"
-        (self.folder / name).write_bytes(jpeg(rgb))
+        return self._written(f"{EVIDENCE}/{photo.photo_id}-{self.tag}{suffix}.jpg", jpeg(rgb))
+
+    def _written(self, name: str, content: bytes) -> str:
+        """Another run on the same folder may be reading it."""
+        with replacing(self.folder / name) as draft:
+            draft.write_bytes(content)
         return name
 
 

@@ -47,10 +47,16 @@ def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int =
         remedy = f"run 'pip install {engine}'" if device == "cpu" else gpu.REMEDY
         raise PackError(f"the engine {engine} is not installed; {remedy}")
     own = pack.manifest.stages[stage]
-    model = Model(ENGINES[engine](pack, stage, callers, device), own.outputs)
     side_px = own.input_px if own.fixed_size else _WARM_UP_PX
-    # OpenVINO's bindings set up statics on their first call, and deadlock if two threads make that call at once.
-    model(np.zeros((side_px, side_px, 3), dtype=np.uint8))
+    try:
+        model = Model(ENGINES[engine](pack, stage, callers, device), own.outputs)
+        # OpenVINO's bindings set up statics on their first call, and deadlock if two threads make that call at once.
+        model(np.zeros((side_px, side_px, 3), dtype=np.uint8))
+    except PackError:
+        raise
+    except Exception as error:  # The engines' errors have no common base.
+        cause = str(error).strip().splitlines()[-1]
+        raise PackError(f"{pack.onnx_file(stage)}: cannot be run as the pack describes it ({cause})") from error
     return model
 
 

@@ -38,9 +38,10 @@ class Flight:
     """All that follows from the photos and the tower list. It is the slow part, and few decisions change it."""
 
     def __init__(self, survey: Survey, moves: Mapping[str, Place], earlier: "Flight | None" = None) -> None:
-        self.generation, self.moves = survey.generation(), moves
+        self.generation, self.moves, self._survey = survey.generation(), moves, survey
         same = earlier if earlier and earlier.generation == self.generation else None
-        self.files: list[PhotoResult] = same.files if same else list(survey.results())
+        self.files: list[PhotoResult] = same.files if same else list(map(_lean, survey.results()))
+        """Those without findings lack their outlines; see `whole`."""
         self.setups, self.listed, self.totals = survey.setups(), survey.towers(), Totals()
         for file in self.files:
             self.totals.add(file)
@@ -58,6 +59,13 @@ class Flight:
     @property
     def not_reached(self) -> int:
         return self.unnamed_files + self.totals.skipped[STOPPED]
+
+    def whole(self, photo: PhotoResult) -> PhotoResult:
+        return (
+            photo
+            if photo.findings
+            else self._survey.result(photo.photo_id or "").model_copy(update={"path": photo.path})
+        )
 
     def setup_of(self, placed: Placed) -> Setup:
         return self.setups.get(placed.photo.photo_id or "", self.setups[""])
@@ -102,6 +110,15 @@ class Flight:
         match = None if finding.string is None else self.matches.get((placed.photo.photo_id or "", finding.string))
         spot = self.placer.spot_of(placed, finding, target)
         return Sighting(placed, finding, spot, target, string_number=match.sure if match else None)
+
+
+def _lean(photo: PhotoResult) -> PhotoResult:
+    """Outlines are most of a result's memory, and no report draws them."""
+    if photo.findings:
+        return photo
+    strings = [one.model_copy(update={"polygons": []}) for one in photo.strings]
+    conductors = [one.model_copy(update={"axis": []}) for one in photo.conductors]
+    return photo.model_copy(update={"strings": strings, "conductors": conductors})
 
 
 @dataclass

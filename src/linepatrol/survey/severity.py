@@ -10,6 +10,7 @@ from typing import Annotated, Literal, NamedTuple, Self, get_args
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError
 
 from linepatrol.errors import UsageError
+from linepatrol.files import read_text
 from linepatrol.results import DEFECT_KINDS, Record
 from linepatrol.survey.decisions import Severity
 
@@ -55,15 +56,15 @@ class Rules(Record):
     @classmethod
     def read(cls, file: Path) -> Self:
         try:
-            return cls.model_validate(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+            return cls.model_validate(tomllib.loads(read_text(file)))
         except ValidationError as error:
             first = error.errors()[0]
             where = " ".join(
                 str(part + 1 if isinstance(part, int) else part) for part in first["loc"] if part != "[key]"
             )
             raise UsageError(f"{file}: {where}: {first['msg']}") from error
-        except ValueError as error:
-            raise UsageError(f"{file}: not a TOML file in UTF-8 ({error})") from error
+        except (RecursionError, ValueError) as error:
+            raise UsageError(f"{file}: not a TOML file ({error})") from error
 
     def ruling(self, kind: str, figures: Mapping[Figure, float], seen: date, severity: Severity | None) -> Ruling:
         """`severity` is a reviewer's, which overrules the table's."""

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from linepatrol.errors import UsageError
 from linepatrol.geometry import Box
@@ -76,6 +76,8 @@ class Survey:
                 migrate(store, self.folder)
                 with store:
                     yield store
+        except ValidationError as error:
+            raise UsageError(f"{self.folder / STORE}: is damaged ({error.errors()[0]['msg']})") from error
         except sqlite3.DatabaseError as error:
             raise UsageError(f"{self.folder / STORE}: cannot be used ({error})") from error
 
@@ -120,6 +122,11 @@ class Survey:
                     yield PhotoResult.model_validate_json(text).model_copy(update={"path": name})
                 if status and not result:
                     yield PhotoResult(path=name, photo_id=photo_id, status=status, reason=reason)
+
+    def result(self, photo_id: str) -> PhotoResult:
+        with self._open() as store:
+            query = "SELECT result FROM photos JOIN results USING (photo_id, setup) WHERE photo_id = ?"
+            return PhotoResult.model_validate_json(store.execute(query, (photo_id,)).fetchone()[0])
 
     def setups(self) -> dict[str, Setup]:
         """By photo: what its result came from. Under "" stands the last that was started."""

@@ -7,20 +7,24 @@ import math
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element
 
-from defusedxml import ElementTree
+from defusedxml import DefusedXmlException, ElementTree
 
 from linepatrol.errors import UsageError
+from linepatrol.files import read_text
 from linepatrol.results import Position
 from linepatrol.survey.earth import distance_m
 from linepatrol.survey.places import Place
 
 MAX_BYTES = 200 * 1024**2
+_MOST_COLUMNS, _EXCEL_ROWS = 500, 2**20
 Table = Sequence[Sequence[object]]
 Row = tuple[str, dict[str, object]]
 """Where in the file it is, and its cells by column."""
@@ -72,10 +76,14 @@ def read_towers(file: str | os.PathLike[str], columns: Mapping[str, str] | None 
             if known.position and tower.position and distance_m(known.position, tower.position) > 10:
                 raise ValueError(f"{first} and {where} both have {tower.title}, in two places; give each line its name")
     except UnicodeDecodeError as error:
-        raise UsageError(f"{file}: not in UTF-8; save it as 'CSV UTF-8' or as XLSX") from error
+        raise UsageError(f"{file}: not text; save it as 'CSV UTF-8' or as XLSX") from error
+    except DefusedXmlException as error:
+        raise UsageError(f"{file}: declares XML entities, which are not read") from error
+    except RecursionError as error:
+        raise UsageError(f"{file}: is nested too deeply") from error
     except ValueError as error:
         raise UsageError(f"{file}: {error}") from error
-    except (AttributeError, LookupError, SyntaxError, TypeError, csv.Error, zipfile.BadZipFile) as error:
+    except (AttributeError, LookupError, SyntaxError, TypeError, csv.Error, zipfile.BadZipFile, zlib.error) as error:
         raise UsageError(f"{file}: not a {file.suffix[1:].upper()} list of towers ({error})") from error
     if not towers:
         raise UsageError(f"{file}: holds no tower. Each must be a row, or a point")
@@ -167,8 +175,8 @@ def _with_headers(tables: Mapping[str, Table], chosen: Mapping[str, str]) -> dic
 
 
 def _csv(file: Path, chosen: Mapping[str, str]) -> Iterator[Row]:
-    text = file.read_text(encoding="utf-8-sig")
-    readings = {mark: list(csv.reader(io.StringIO(text), delimiter=mark)) for mark in ",;\t"}
+    text = read_text(file)
+    readings = {mark: list(csv.reader(io.StringIO(text, newline=None), delimiter=mark)) for mark in ",;\t"}
     return _table(next(iter(_with_headers(readings, chosen).values())), chosen)
 
 
@@ -176,13 +184,27 @@ def _xlsx(file: Path, chosen: Mapping[str, str]) -> Iterator[Row]:
     import openpyxl  # It takes as long to import as a small run takes in all.
 
     book = openpyxl.load_workbook(io.BytesIO(file.read_bytes()), read_only=True, data_only=True)
-    sheets = _with_headers({sheet.title: list(sheet.iter_rows(values_only=True)) for sheet in book.worksheets}, chosen)
+    sheets = _with_headers({sheet.title: _cells(sheet) for sheet in book.worksheets}, chosen)
     for title, rows in sheets.items():
         yield from _table(rows, chosen, title if len(sheets) > 1 else None)
 
 
+def _cells(sheet: Any) -> Table:
+    """As Excel shows them: 7 in the format 000 is tower 007."""
+    sheet.reset_dimensions()  # A sheet may claim to be far larger than it is, and every row would be filled up to that.
+    return [
+        [
+            f"{cell.value:0{len(cell.number_format)}}"
+            if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format)
+            else cell.value
+            for cell in row[:_MOST_COLUMNS]
+        ]
+        for row in islice(sheet.iter_rows(), _EXCEL_ROWS)
+    ]
+
+
 def _geojson(file: Path, chosen: Mapping[str, str]) -> Iterator[Row]:
-    content = json.loads(file.read_bytes())
+    content = json.loads(read_text(file))
     for number, feature in enumerate(content.get("features", [content]), 1):
         geometry = feature["geometry"] or {"type": "Point", "coordinates": [None, None]}
         if geometry["type"] == "Point" or (geometry["type"] == "MultiPoint" and len(geometry["coordinates"]) == 1):

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from linepatrol.errors import UsageError
+from linepatrol.files import read_text
 from linepatrol.training.published.recipe import PublishedRecipe
 from linepatrol.training.recipe import Recipe
 
@@ -21,7 +22,7 @@ def load_recipe(name: str, changes: Mapping[str, Any] | None = None) -> Recipe:
     if not file.is_file():
         raise UsageError(f"{name}: no such recipe; give a TOML file or one of fine-tune, {', '.join(built_in)}")
     try:
-        settings = tomllib.loads(file.read_text(encoding="utf-8-sig")) | dict(changes or {})
+        settings = tomllib.loads(read_text(file)) | dict(changes or {})
         return (PublishedRecipe if "network" in settings else Recipe).model_validate(settings)
     except ValidationError as error:
         first = error.errors()[0]

@@ -1,6 +1,7 @@
 """COCO: one JSON file for a folder, or for each part of a split."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from pycocotools import mask as run_lengths
 
 from linepatrol.datasets.formats.sheet import Complain, Sheet, outlined
 from linepatrol.datasets.labels import BoxLabel
+from linepatrol.files import read_text
 from linepatrol.geometry import outlines
+from linepatrol.media.photos import MAX_PIXELS
 
 TITLE = "COCO"
 KEEPS_OUTLINES = True
@@ -26,7 +29,7 @@ def label_files(folder: Path, files: Sequence[Path]) -> list[Path]:
 
 
 def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
-    content = json.loads(file.read_bytes())
+    content = json.loads(read_text(file))
     names = {category["id"]: str(category["name"]) for category in content["categories"]}
     sheets = {
         image["id"]: Sheet(image["file_name"], [], (float(image.get("width") or 0), float(image.get("height") or 0)))
@@ -69,6 +72,8 @@ def write(sheets: Sequence[Sheet], kinds: Sequence[str], folder: Path) -> None:
 def _label(name: str, item: dict[str, Any]) -> BoxLabel:
     shape, doubtful = item.get("segmentation") or [], bool(item.get("iscrowd") or item.get("ignore"))
     if isinstance(shape, dict):
+        if not 0 < math.prod(shape["size"]) <= MAX_PIXELS:
+            raise ValueError
         packed = run_lengths.frPyObjects(shape, *shape["size"]) if isinstance(shape["counts"], list) else shape
         shape = outlines(run_lengths.decode(packed))
     outline = outlined(name, shape, doubtful) if len(shape) else None

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from linepatrol.datasets.formats.sheet import Complain, Sheet, outlined
+from linepatrol.files import read_text
 from linepatrol.geometry import Array, Band, outlines
 
 TITLE = "Labelme"
@@ -29,7 +30,7 @@ def label_files(folder: Path, files: Sequence[Path]) -> list[Path]:
 
 def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
     """`imagePath` is often another machine's, and is not used."""
-    content = json.loads(file.read_bytes())
+    content = json.loads(read_text(file))
     things: dict[tuple[str, bool, object], list[Array]] = defaultdict(list)
     for number, shape in enumerate(content["shapes"], 1):
         try:

@@ -13,6 +13,7 @@ from PIL import Image
 
 from linepatrol.datasets.formats.sheet import Complain, Sheet, beside, outlined
 from linepatrol.datasets.labels import mask_values
+from linepatrol.files import read_text
 from linepatrol.geometry import filled, outlines
 from linepatrol.results import SURFACE_DAMAGE
 
@@ -35,9 +36,7 @@ def is_mask(file: Path, folder: Path) -> bool:
 def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
     values = mask_values(file)
     if class_list := beside(file, folder, ["classes.txt"]):
-        lines = [
-            line for line in class_list.read_text(encoding="utf-8-sig").splitlines() if line.strip() not in _BACKGROUNDS
-        ]
+        lines = [line for line in read_text(class_list).splitlines() if line.strip() not in _BACKGROUNDS]
         names = dict(enumerate(lines, 1))
     else:
         names = {1: SURFACE_DAMAGE}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from linepatrol.datasets.formats.sheet import Complain, Sheet
 from linepatrol.datasets.labels import BoxLabel
+from linepatrol.files import read_text
 
 TITLE = "truth.json"
 KEEPS_OUTLINES = False
@@ -16,7 +17,7 @@ def label_files(folder: Path, files: Sequence[Path]) -> list[Path]:
 
 
 def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
-    for name, labels in json.loads(file.read_bytes()).items():
+    for name, labels in json.loads(read_text(file)).items():
         yield Sheet(name, [BoxLabel.model_validate(label) for label in labels])
 
 

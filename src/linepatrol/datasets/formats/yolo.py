@@ -8,6 +8,7 @@ import yaml
 
 from linepatrol.datasets.formats.sheet import Complain, Sheet, beside
 from linepatrol.datasets.labels import BoxLabel
+from linepatrol.files import read_text
 from linepatrol.geometry import bounding_box
 
 TITLE = "YOLO"
@@ -30,7 +31,7 @@ def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
     class_list = _class_list(file, folder)
     assert class_list
     names, labels = _names(class_list), []
-    for number, line in enumerate(file.read_text(encoding="utf-8-sig").splitlines(), 1):
+    for number, line in enumerate(read_text(file).splitlines(), 1):
         try:
             labels += [_label(names, *line.split())] if line.strip() else []
         except (KeyError, ValueError):
@@ -61,7 +62,7 @@ def _class_list(file: Path, folder: Path) -> Path | None:
 
 
 def _names(file: Path) -> dict[int, str]:
-    text = file.read_text(encoding="utf-8-sig")
+    text = read_text(file)
     names = yaml.load(text, yaml.BaseLoader)["names"] if file.suffix in (".yaml", ".yml") else text.splitlines()
     return {int(index): name for index, name in (names.items() if isinstance(names, dict) else enumerate(names))}
 

@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from linepatrol.media.metadata import Metadata, fix
-from linepatrol.results import Position
 
 _TIME = r"(\d{1,3}):(\d\d):(\d\d)[,.](\d{3})"
 _CUE = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
