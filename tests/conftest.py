@@ -36,6 +36,13 @@ def same_precision_everywhere():
         engines._openvino_core().set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder := tmp_path_factory.mktemp("cache")))
+        yield folder
+
+
 @pytest.fixture(scope="session")
 def inspector():
     return Inspector()

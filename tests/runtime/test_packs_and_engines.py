@@ -69,6 +69,19 @@ def test_a_damaged_pack_is_refused(tmp_path, file, damage, message):
         Inspector(pack)
 
 
+def test_a_damaged_compiled_model_is_made_anew(cli, flight, own_cache, tmp_path):
+    def results(name):
+        assert cli("inspect", flight[0].image, "--out", tmp_path / name, "--engine", "openvino").exit_code == 0
+        return (tmp_path / name / "results.jsonl").read_bytes()
+
+    first, kept = results("a"), list(own_cache.glob("linepatrol/openvino/*"))
+    assert len(kept) >= 5 and results("b") == first
+    for file in kept:
+        content = file.read_bytes()
+        file.write_bytes(content[: len(content) // 4] + bytes(99_999) + content[len(content) // 4 + 99_999 :])
+    assert results("c") == first
+
+
 def test_the_shipped_networks_are_small():
     assert 0 < sum(file.stat().st_size for file in SHIPPED_PACK.glob("*.onnx")) < 25e6
 

@@ -48,6 +48,7 @@ def inspect(
     from linepatrol.survey.folder import PAGE
 
     started, survey = time.monotonic(), Survey(out)
+    options.keep_compiled_models()
     with console.plain_errors():
         how = RunOptions(full_size, fps, annotate_video, tuple(topic or ()), ray)
         inputs, listed = list_inputs(paths, survey), options.towers_of(towers, tower_column)

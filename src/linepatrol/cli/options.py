@@ -84,6 +84,14 @@ TowerColumns = Annotated[
 Rules = Annotated[Path | None, typer.Option(help="A table of severity rules, to replace the folder's severity.toml.")]
 
 
+def keep_compiled_models() -> None:
+    from platformdirs import user_cache_path
+
+    from linepatrol.runtime import compiled
+
+    compiled.folder = user_cache_path("linepatrol") / "openvino"
+
+
 def part_of(only: Part | None) -> Literal["insulators", "conductors"] | None:
     return None if only is None else "conductors" if only is Part.conductors else "insulators"
 

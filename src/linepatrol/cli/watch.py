@@ -32,6 +32,7 @@ def watch(
     from linepatrol.runs.live import watch_into
 
     stop = threading.Event()
+    options.keep_compiled_models()
     with console.plain_errors():
         with redirect_stdout(console.err.file):
             listed = options.towers_of(towers, tower_column)

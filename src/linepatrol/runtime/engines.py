@@ -15,6 +15,7 @@ import numpy as np
 from linepatrol.errors import PackError
 from linepatrol.geometry import Array
 from linepatrol.runtime import gpu
+from linepatrol.runtime.compiled import compiled_model
 from linepatrol.runtime.pack import Pack
 
 Run = Callable[[Array], Array]
@@ -86,7 +87,7 @@ def _openvino(pack: Pack, stage: str, callers: int, device: str) -> Run:
     settings: dict[str, object] = {"NUM_STREAMS": callers, "INFERENCE_NUM_THREADS": callers} if callers > 1 else {}
     # The papers' detectors work out their boxes in the graph, for which bf16 has too few digits.
     settings |= {"INFERENCE_PRECISION_HINT": "f32"} if pack.manifest.stages[stage].fixed_size else {}
-    compiled = core.compile_model(core.read_model(onnx), "CPU", settings | {"ENABLE_CPU_PINNING": False})
+    compiled = compiled_model(core, onnx, settings | {"ENABLE_CPU_PINNING": False})
     local = threading.local()
 
     def run(batch: Array) -> Array:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from linepatrol.errors import PackError
 
 PROVIDERS = {"cuda": ["CUDAExecutionProvider"], "tensorrt": ["TensorrtExecutionProvider", "CUDAExecutionProvider"]}
@@ -27,7 +29,5 @@ def session_on(device: str, onnxruntime: Any, onnx: bytes, options: Any, sha256:
 
 def _engine_cache(version: str, sha256: str) -> dict[str, str]:
     """A folder for each network: TensorRT tells engines apart by their graphs, and not by their weights."""
-    from platformdirs import user_cache_path
-
     (folder := user_cache_path("linepatrol") / f"tensorrt-{version}" / sha256[:16]).mkdir(parents=True, exist_ok=True)
     return {"trt_engine_cache_enable": "True", "trt_timing_cache_enable": "True", "trt_engine_cache_path": str(folder)}
