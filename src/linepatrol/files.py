@@ -13,10 +13,13 @@ import psutil
 
 
 def read_text(file: Path) -> str:
+    return text_of(file.read_bytes())
+
+
+def text_of(data: bytes) -> str:
     """In UTF-8, UTF-16 or a code page. Raises `UnicodeDecodeError` for what is no text."""
     import chardet  # Most runs read no text, and its tables take a while to load.
 
-    data = file.read_bytes()
     return data.decode(chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8")
 
 

@@ -182,6 +182,8 @@ class PhotoResult(Record):
     photo_id: str | None = None
     time_s: float | None = None
     """A frame's time in its recording. None for a photo."""
+    recording: str | None = None
+    """A frame's video, bag or stream, by an ID."""
     status: Status = "inspected"
     reason: str | None = None
     copy_of: str | None = None

@@ -50,7 +50,7 @@ def test_labels_survive(format, sets):
     for written, read in zip(sets, there_and_back(sets, format), strict=True):
         assert [label.kind for label in read] == [label.kind for label in written]
         for before, after in zip(written, read, strict=True):
-            assert after.box == pytest.approx(before.box, abs=0.11)
+            assert after.box == pytest.approx(before.box, abs=0.51 if format == "voc" else 0.11)
             polygons = before.polygons if FORMATS[format].KEEPS_OUTLINES else []
             assert np.ravel(after.polygons) == pytest.approx(np.ravel(polygons), abs=0.11)
 

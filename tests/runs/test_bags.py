@@ -59,6 +59,7 @@ def test_several_topics_are_listed_and_one_can_be_chosen(cli, views, tmp_path):
     assert "no image or position topic /wide" in cli("inspect", bag, "--out", tmp_path / "b", "--topic", "/wide").output
     run = cli("inspect", bag, "--out", tmp_path / "a", "--topic", "zoom")
     assert run.exit_code == 0 and "1 in the survey: 1 inspected" in run.output
+    assert "done already" in cli("inspect", bag, "--out", tmp_path / "a", "--topic", "/zoom", "--topic", "gps").output
 
 
 def test_a_damaged_bag_fails_with_the_cause(inspector, views, tmp_path):

@@ -112,7 +112,7 @@ def test_rtsp_recovers_from_a_killed_server_and_its_password_is_nowhere(start, c
         assert watch.stop()["inspected"] == len(list(Survey(out).results()))
     finally:
         stop.set()
-    assert f"rtsp://127.0.0.1:{port}/cam at 0:" in (out / "report.html").read_text("utf-8")
+    assert f"rtsp://127.0.0.1:{port} at 0:" in (out / "report.html").read_text("utf-8")
     written = [file.read_bytes() for file in out.rglob("*") if file.is_file()]
     assert not any(
         PASSWORD.encode() in data for data in [*written, (watch.process.stderr.read() + str(watch.seen)).encode()]
@@ -122,7 +122,8 @@ def test_rtsp_recovers_from_a_killed_server_and_its_password_is_nowhere(start, c
 @pytest.mark.parametrize(
     ("url", "shown"),
     [
-        ("rtsp://me:p@ss/w#rd@cam:554/live/1", "rtsp://cam:554/live/1"),
+        ("rtsp://me:p@ssw#rd@cam:554/live/1", "rtsp://cam:554"),
+        ("rtsp://admin:secret", "rtsp://stream"),
         ("srt://cam:9000?passphrase=secret", "srt://cam:9000"),
         ("http://cam/video?user=me&pass=se@cret", "http://stream"),
         ("rtsp://cam/user=me&password=secret/1", "rtsp://cam"),

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import av
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from linepatrol import Inspector, Survey, inspect_into, write_reports
+from linepatrol.media.recordings import Recording
 from linepatrol.originals import Originals
 from linepatrol.render.clips import flown, write_clip
 from linepatrol.runs import inspect_files, list_inputs
@@ -43,13 +45,17 @@ def test_a_video_gives_each_defect_once_with_its_position_and_its_best_frame(cli
     assert "2 of them done already" in cli("inspect", card, "--out", out).output and lines_of(out)[:12] == frames
 
 
-def test_every_frame_gives_the_same_defects_and_a_review_outlives_it(inspector, clip, tmp_path):
+def test_every_frame_gives_the_same_defects(inspector, clip, tmp_path):
+    assert len(inspect_into(tmp_path, clip, inspector=inspector, fps=30).defects) == 2
+
+
+@pytest.mark.parametrize("verdict", ["confirmed", "rejected"])
+def test_a_review_outlives_a_run_at_another_rate(inspector, clip, tmp_path, verdict):
     first = inspect_into(tmp_path, clip, inspector=inspector).defects[0]
     marks = [one.mark for one in first.sightings]
-    Survey(tmp_path).decide(Decision(by="QA", action="set", marks=marks, changes=Changes(verdict="confirmed")))
-    assert len(inspect_into(tmp_path / "all", clip, inspector=inspector, fps=30).defects) == 2
+    Survey(tmp_path).decide(Decision(by="QA", action="set", marks=marks, changes=Changes(verdict=verdict)))
     again = inspect_into(tmp_path, clip, inspector=inspector, fps=1)
-    assert [one.id for one in again.defects if one.verdict == "confirmed"] == [first.id]
+    assert [one.id for one in again.defects if one.verdict == verdict] == [first.id] and len(again.defects) == 2
     assert "No position is known for DJI_0001.MP4" in (tmp_path / "report.html").read_text("utf-8")
 
 
@@ -102,6 +108,36 @@ def test_a_video_cut_short_gives_the_frames_that_it_has_and_says_so(cli, clip, t
     assert run.exit_code == 1 and "1 in the survey: 0 inspected, 0 skipped, 1 failed" in run.output
     assert 4 <= len(frames) < 12 and "Defects:    2 open" in run.output
     assert last["status"] == "failed" and "cut short at 0:01" in last["reason"] and "of 0:03.0" in last["reason"]
+    shutil.copy(clip, file)
+    run = cli("inspect", file, "--out", tmp_path / "out")
+    assert "1 in the survey: 1 inspected" in run.output and "Defects:    2 open" in run.output
+
+
+def test_frames_that_h265_drops_without_a_word_are_counted(views, tmp_path):
+    whole = write_clip(tmp_path / "a.mp4", (views(number)[:128, :128] for number in range(60)), codec="libx265")
+    with av.open(whole) as source, av.open(tmp_path / "b.mkv", "w") as copy:
+        stream = copy.add_stream_from_template(source.streams.video[0])
+        for number, packet in enumerate(packet for packet in source.demux() if packet.size):
+            packet.stream = stream
+            if number != 1:
+                copy.mux(packet)
+    for file, fault in ((whole, "None"), (tmp_path / "b.mkv", "frames are damaged")):
+        list((recording := Recording(file)).moments())
+        assert fault in str(recording.fault)
+
+
+def test_a_copy_without_its_subtitles_and_a_run_that_cannot_decode_take_nothing_away(
+    inspector, clip, tmp_path, monkeypatch
+):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        shutil.copy(clip, tmp_path / name)
+    (tmp_path / "a/DJI_0001.SRT").write_text("1\n00:00:00,000 --> 00:00:03,000\nGPS(8.2,47.1,18)\n")
+    lines = inspect_into(tmp_path / "out", tmp_path, inspector=inspector).flight.files
+    *frames, copy = (line for line in lines if line.path.endswith("MP4"))
+    assert all(line.position for line in frames) and copy.copy_of == "a/DJI_0001.MP4"
+    monkeypatch.setitem(sys.modules, "linepatrol.media.recordings.video", None)
+    assert len(inspect_into(tmp_path / "out", tmp_path, inspector=inspector, fps=2).defects) == 2
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,14 @@ def test_windows_encodings(tmp_path, encoding, line):
     assert first(file) == ("007", line, 55.5, -48.75)
 
 
+def test_a_tower_at_greenwich_and_a_kml_in_chinese(tmp_path):
+    point = {"geometry": {"type": "Point", "coordinates": [0.00005, 51.5]}, "properties": {"name": 14.0}}
+    (tmp_path / "a.geojson").write_text(json.dumps(point))
+    kml = '<?xml version="1.0" encoding="GB2312"?>' + KML.replace("Süd", "南方线路")
+    (tmp_path / "a.kml").write_bytes(kml.encode("gbk"))
+    assert (first(tmp_path / "a.geojson"), first(tmp_path / "a.kml")[1]) == (("14", "", 51.5, 0.00005), "南方线路")
+
+
 def test_a_number_that_excel_shows_with_zeros_keeps_them(tmp_path):
     (book := openpyxl.Workbook()).active.append(["Tower", "Lat", "Lon"])
     book.active.append([7, 55.5, -48.75])

@@ -15,11 +15,11 @@ def summarise(assessment: "Assessment") -> None:
     from linepatrol.survey import folder
 
     say, totals, settings = console.out.print, assessment.flight.totals, words.all_settings(assessment)
-    picture = "picture" if totals.frames else "photo"
+    picture = "picture" if totals.recordings else "photo"
     by_status = ", ".join(f"{totals.files[status]:,} {status}" for status in ("inspected", "skipped", "failed"))
     say(f"Files:      {totals.files.total():,} in the survey: {by_status}")
-    if totals.frames:
-        say(f"  {words.counted(totals.frames.total(), 'frame')}; strings, conductors and findings count anew in each")
+    if frames := sum(one.frames for one in totals.recordings.values()):
+        say(f"  {words.counted(frames, 'frame')}; strings, conductors and findings count anew in each")
     for reason, number in totals.skipped.most_common():
         say(f"  {number:,} skipped: {reason}")
     for photo in totals.failed:

@@ -1,7 +1,9 @@
 """`linepatrol watch`."""
 
 import json
+import os
 import signal
+import sys
 import threading
 from contextlib import redirect_stdout
 from typing import Annotated
@@ -31,7 +33,7 @@ def watch(
     from linepatrol.inspector import Inspector
     from linepatrol.runs.live import watch_into
 
-    stop = threading.Event()
+    stop, last = threading.Event(), dict[str, object]()
     options.keep_compiled_models()
     with console.plain_errors():
         with redirect_stdout(console.err.file):
@@ -47,9 +49,11 @@ def watch(
         before = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
 
         def tell(event: dict[str, object]) -> None:
+            last.update(event)
             try:
                 print(json.dumps(event), flush=True)
-            except BrokenPipeError:  # Ctrl-C also ends the program that reads the events.
+            except OSError:  # Ctrl-C also ends the program that reads the events.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
                 stop.set()
 
         try:
@@ -61,4 +65,4 @@ def watch(
                 signal.signal(number, handler)
     with redirect_stdout(console.err.file):
         summarise(assessment)
-    raise typer.Exit(1 if assessment.flight.files[-1].status == "failed" else 0)
+    raise typer.Exit(1 if last["fault"] else 0)

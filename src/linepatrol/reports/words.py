@@ -109,7 +109,7 @@ def cautions(assessment: Assessment) -> list[str]:
             f"{counted(len(flight.totals.failed), 'file')} could not be read, or only in part. "
             "What was not read was not assessed."
         )
-    if lost := sorted(flight.totals.frames.keys() - flight.totals.located):
+    if lost := [one.path for one in flight.totals.recordings.values() if not one.located]:
         notes.append(
             f"No position is known for {', '.join(lost[:3])}{f' and {len(lost) - 3:,} more' * (len(lost) > 3)}. "
             "A video's comes from an .SRT of its name that holds one, and ROS's from a NavSatFix topic."

@@ -137,26 +137,29 @@ class _Recordings:
         """Returns its status."""
         recording = Recording(item.file, self.options.topics)
         try:
-            id, done_as = recording.content_id(), f"{self.evidence.tag} {self.options.fps:g} {recording.telemetry_id()}"
-        except UnreadablePhotoError as error:
-            self.recorder.file(entry, PhotoResult(status="failed", reason=error.cause))
+            id, positions = recording.identity()
+        except (UnreadablePhotoError, UsageError) as error:
+            self.recorder.file(entry, PhotoResult(status="failed", reason=str(getattr(error, "cause", error))))
             return "failed"
+        done_as = f"{self.evidence.tag} {self.options.fps:g} {positions}"
         film = self.survey.folder / annotated_video_of(item.file.stem, id) if self.options.annotate_video else None
-        if self.survey.done_as(id) == done_as and (not film or film.exists()):
+        # A copy that has lost its .SRT must not take the positions from the original.
+        if (self.survey.done_as(id) or "").startswith(done_as) and (not film or film.exists()):
             self.recorder.file(entry, id)
             return KNOWN
-        self.recorder.begin(entry, id)
+        reviewed_s = self.recorder.begin(entry, id)
         with ExitStack() as stack:
             frames = Frames(
                 item.name, id, self.inspector, self.evidence, lambda result: self.recorder.frame(id, result)
             )
+            frames.reviewed_s = reviewed_s
             if film:
                 with needing("video"):
                     from linepatrol.runs.annotated_video import annotated_video
                 frames.film = stack.enter_context(annotated_video(film))
             # The tracks of a frame that is kept from an earlier run must not be taken for this run's.
             tracker = Tracker(self.inspector, f"{id[:8]}-{self.evidence.tag[:4]}-{self.options.fps:g}")
-            samples = sampled(stack.enter_context(closing(recording.moments())), self.options.fps)
+            samples = sampled(stack.enter_context(closing(recording.moments())), self.options.fps, reviewed_s)
             try:
                 for result in frames.inspect_all(samples, tracker, self.pool):
                     on_progress(min((result.time_s or 0) / (recording.length_s or math.inf), 1))

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 
@@ -24,15 +24,18 @@ class Frames:
     evidence: Evidence
     store: Callable[[PhotoResult], None]
     film: Callable[[PhotoResult, Frame], None] | None = None
+    reviewed_s: Container[float] = ()
+    """These frames carry a reviewer's decisions over to the tracks of this run."""
 
     def inspect(self, moment: Moment) -> PhotoResult:
         photo_id = hashlib.sha256(f"{self.id} {moment.time_s:.6f}".encode()).hexdigest()[:12]
         result = self.inspector.inspect_frame(moment.frame(photo_id), self.name)
-        return result.model_copy(update={"time_s": round(moment.time_s, 3)})
+        return result.model_copy(update={"time_s": round(moment.time_s, 3), "recording": self.id})
 
     def keep(self, settled: Iterable[Settled]) -> None:
         for result, moment, is_best in settled:
-            self.store(self.evidence.of_frame(result, moment.frame()) if is_best else result)
+            pictured = is_best or result.time_s in self.reviewed_s
+            self.store(self.evidence.of_frame(result, moment.frame()) if pictured else result)
             if self.film:
                 self.film(result, moment.frame())
 

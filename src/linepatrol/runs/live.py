@@ -14,7 +14,7 @@ from typing import Any
 from linepatrol.inspector import Inspector
 from linepatrol.media.live import Feed, Source, open_source
 from linepatrol.reports import write_outputs
-from linepatrol.results import Finding, PhotoResult
+from linepatrol.results import STOPPED, Finding, PhotoResult
 from linepatrol.runs.evidence import Evidence
 from linepatrol.runs.frames import Frames
 from linepatrol.runs.tracking import Tracker
@@ -52,22 +52,20 @@ def watch_into(
         frames = Frames(opened.name, id, inspector, Evidence(survey.folder, setup.id), partial(recorder.frame, id))
         recorder.begin(entry, id)
         tell("started", source=opened.name)
-        fault, inspected = None, 0
+        fault: str | None = STOPPED
         try:
-            inspected = _watch(opened, frames, tell, stop or threading.Event())
+            fault = _watch(opened, frames, tell, stop or threading.Event())
         except Exception as error:
             fault = str(getattr(error, "cause", error))
             raise
         finally:
-            recorder.end(entry, id, "", fault or opened.fault or (None if inspected else "no frame arrived"))
-            if fault:
-                write_outputs(assess(survey))
-    write_outputs(assessment := assess(survey))
+            recorder.end(entry, id, "", fault)
+            write_outputs(assessment := assess(survey))
     return assessment
 
 
-def _watch(source: Source, frames: Frames, tell: Callable[..., None], stop: threading.Event) -> int:
-    """Returns the number of frames that were inspected."""
+def _watch(source: Source, frames: Frames, tell: Callable[..., None], stop: threading.Event) -> str | None:
+    """Returns why it gave less than it should have, if it did."""
 
     def on_defect(result: PhotoResult, finding: Finding) -> None:
         where = result.model_dump(include={"time_s", "position"})
@@ -97,5 +95,6 @@ def _watch(source: Source, frames: Frames, tell: Callable[..., None], stop: thre
                     told, delays = time.monotonic(), []
         finally:
             frames.keep(tracker.settled(all_of_them=True))
-    tell("stopped", inspected=inspected, dropped=feed.dropped)
-    return inspected
+    fault = source.fault or (None if inspected else "no frame arrived")
+    tell("stopped", inspected=inspected, dropped=feed.dropped, fault=fault)
+    return fault

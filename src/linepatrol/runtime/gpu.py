@@ -14,6 +14,7 @@ def session_on(device: str, onnxruntime: Any, onnx: bytes, options: Any, sha256:
     wanted = PROVIDERS[device]
     if wanted[0] not in onnxruntime.get_available_providers():
         raise PackError(f"the device {device} is not there: this onnxruntime was built without it; {REMEDY}")
+    onnxruntime.preload_dlls()  # CUDA and cuDNN may have been installed with pip.
     # Strips come in many widths, and cuDNN would try all its algorithms on each.
     settings: list[dict[str, str]] = [{"cudnn_conv_algo_search": "HEURISTIC"}]
     if device == "tensorrt":

@@ -36,7 +36,7 @@ class Group:
 
 
 def merge(reviewed: Sequence[Group], others: Sequence[Sighting], shot_of: Mapping[str, int]) -> list[Group]:
-    """What a person has grouped stays so. A new sighting never joins what they rejected or marked as repaired."""
+    """What a person has grouped stays so. Only its own track joins what they rejected or marked as repaired."""
     groups, hosts = list(reviewed), dict[object, list[Group]]()
 
     def keys(sighting: Sighting) -> list[object]:
@@ -47,14 +47,14 @@ def merge(reviewed: Sequence[Group], others: Sequence[Sighting], shot_of: Mappin
         )
         return [key for key in known if key[1] is not None]
 
-    def admit(group: Group, sighting: Sighting) -> None:
-        for key in keys(sighting):
+    def admit(group: Group, sighting: Sighting, closed: bool = False) -> None:
+        for key in [("track", sighting.finding.track)] if closed else keys(sighting):
             if group not in (own := hosts.setdefault(key, [])):
                 own.append(group)
 
     for group in reviewed:
-        for sighting in group.sightings if group.changes.verdict not in ("rejected", "repaired") else ():
-            admit(group, sighting)
+        for sighting in group.sightings:
+            admit(group, sighting, closed=group.changes.verdict in ("rejected", "repaired"))
     for sighting in sorted(others, key=lambda one: (one.string_number is None, -one.clarity)):
         candidates = dict.fromkeys(group for key in keys(sighting) for group in hosts.get(key, ()))
         fits = [(misfit, group) for group in candidates if (misfit := _misfit(sighting, group, shot_of)) is not None]

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from linepatrol.results import STOPPED, PhotoResult
 
+_DECIDED = "EXISTS (SELECT 1 FROM decisions WHERE instr(decision, frames.photo_id))"
+
 
 class Entry(NamedTuple):
     """A file as it was given."""
@@ -22,6 +24,7 @@ class Recorder:
 
     def __init__(self, store: sqlite3.Connection, setup_id: str, entries: Sequence[Entry]) -> None:
         self._store, self._setup_id = store, setup_id
+        self._begun: Entry | None = None
         with store:
             _name_the_unnamed(store, entries)
             _announce(store, entries)
@@ -38,19 +41,20 @@ class Recorder:
                 self._result(outcome)
                 _file(store, entry, outcome.photo_id)
 
-    def begin(self, entry: Entry, recording: str) -> None:
-        """An earlier run's frames give way, but for those that a reviewer has decided on."""
+    def begin(self, entry: Entry, recording: str) -> set[float]:
+        """Returns the times of its frames that a reviewer has decided on."""
         with self._store as store:
-            store.execute("INSERT OR REPLACE INTO recordings VALUES (?, NULL)", (recording,))
-            store.execute(
-                "DELETE FROM frames WHERE recording = ? "
-                "AND NOT EXISTS (SELECT 1 FROM decisions WHERE instr(decision, frames.photo_id))",
-                (recording,),
-            )
+            store.execute("INSERT OR IGNORE INTO recordings VALUES (?, NULL)", (recording,))
             _file(store, entry, recording, "skipped", STOPPED)
+            self._begun = entry
+            rows = store.execute(f"SELECT time_s FROM frames WHERE recording = ? AND {_DECIDED}", (recording,))
+            return {time_s for (time_s,) in rows}
 
     def frame(self, recording: str, result: PhotoResult) -> None:
         with self._store as store:
+            if self._begun:
+                _give_way(store, self._begun, recording)
+                self._begun = None
             self._result(result)
             store.execute("INSERT OR REPLACE INTO frames VALUES (?, ?, ?)", (result.photo_id, recording, result.time_s))
             advance(store)
@@ -58,7 +62,8 @@ class Recorder:
     def end(self, entry: Entry, recording: str, done_as: str, fault: str | None) -> None:
         """A whole recording is not inspected again while `done_as` stays the same."""
         with self._store as store:
-            store.execute("UPDATE recordings SET done_as = ? WHERE id = ?", (None if fault else done_as, recording))
+            if not fault:
+                store.execute("UPDATE recordings SET done_as = ? WHERE id = ?", (done_as, recording))
             _file(store, entry, recording, "failed" if fault else None, fault)
             # With nothing stored, it is a file that could not be read, and a later try takes its place.
             store.execute(
@@ -71,6 +76,24 @@ class Recorder:
         row = result.photo_id, self._setup_id, result.preview, result.model_dump_json()
         self._store.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?)", row)
         self._store.execute("INSERT OR REPLACE INTO photos VALUES (?, ?)", row[:2])
+
+
+def _give_way(store: sqlite3.Connection, entry: Entry, recording: str) -> None:
+    """To a run's first frame: an earlier run's frames, and those of a copy that had broken off at the same path.
+
+    Frames that a reviewer has decided on stay.
+    """
+    store.execute("UPDATE recordings SET done_as = NULL WHERE id = ?", (recording,))
+    broken = store.execute(
+        "SELECT photo_id FROM files WHERE source = ? AND status = 'failed' AND size < ? "
+        "AND photo_id IN (SELECT id FROM recordings)",
+        (os.fsencode(entry.source), entry.size),
+    ).fetchall()
+    store.executemany(f"DELETE FROM frames WHERE recording = ? AND NOT {_DECIDED}", [(recording,), *broken])
+    store.executemany(
+        "DELETE FROM files WHERE photo_id = ? AND NOT EXISTS (SELECT 1 FROM frames WHERE recording = files.photo_id)",
+        broken,
+    )
 
 
 def _name_the_unnamed(store: sqlite3.Connection, entries: Sequence[Entry]) -> None:

@@ -27,6 +27,13 @@ class PartTotals:
 
 
 @dataclass
+class RecordingTotals:
+    path: str
+    frames: int = 0
+    located: bool = False
+
+
+@dataclass
 class Totals:
     files: Counter[str] = field(default_factory=Counter)
     """By status."""
@@ -42,20 +49,18 @@ class Totals:
     findings: Counter[str] = field(default_factory=Counter)
     """By kind."""
     with_findings: int = 0
-    frames: Counter[str] = field(default_factory=Counter)
-    """By recording."""
-    located: set[str] = field(default_factory=set)
-    """The recordings in which some frame has a position."""
+    recordings: dict[str, RecordingTotals] = field(default_factory=dict)
     _last: PhotoResult | None = None
 
     def add(self, photo: PhotoResult) -> None:
         """A recording is one file, whose status is that of its last line."""
         last, self._last = self._last, photo
         self.files[photo.status] += 1
-        self.files["inspected"] -= bool(last and last.time_s is not None and last.path == photo.path)
-        if photo.time_s is not None:
-            self.frames[photo.path or ""] += 1
-            self.located.update([photo.path or ""] if photo.position else [])
+        if last and last.recording and last.recording in (photo.recording, photo.photo_id) and not photo.copy_of:
+            self.files["inspected"] -= 1
+        if photo.recording:
+            own = self.recordings.setdefault(photo.recording, RecordingTotals(photo.path or ""))
+            own.frames, own.located = own.frames + 1, own.located or photo.position is not None
         if photo.status == "skipped":
             self.skipped[photo.reason or ""] += 1
         elif photo.status == "failed":

@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
+import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from linepatrol.errors import UsageError
-from linepatrol.files import read_text
+from linepatrol.files import read_text, text_of
 from linepatrol.results import Position
 from linepatrol.survey.earth import distance_m
 from linepatrol.survey.places import Place
@@ -118,7 +119,7 @@ def _tower(where: str, cells: dict[str, object], chosen: Mapping[str, str]) -> P
         if (column := _column(field, tuple(cells), chosen)) is None and (field != "line" or field in chosen):
             raise ValueError(_no_column(field, list(cells)))
         value = cells[column] if column is not None else None
-        value = int(value) if isinstance(value, float) and value.is_integer() else value
+        value = np.format_float_positional(value, trim="-") if isinstance(value, float) else value
         return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", "" if value is None else str(value)).split())
 
     if not (name := text("name")):
@@ -218,7 +219,7 @@ def _kml(file: Path, chosen: Mapping[str, str]) -> Iterator[Row]:
     if file.suffix.lower() == ".kmz":
         with zipfile.ZipFile(file) as archive:
             content = archive.read([name for name in archive.namelist() if name.lower().endswith(".kml")][0])  # noqa: RUF015
-    root: Element = ElementTree.fromstring(content)
+    root: Element = ElementTree.fromstring(text_of(content))
     folders = [folder for folder in root.iterfind(".//{*}Folder") if folder.find("{*}Placemark//{*}Point") is not None]
     # Where the points lie in several folders, each is taken for a line.
     lines = {mark: folder.findtext("{*}name") for folder in folders for mark in folder if len(folders) > 1}

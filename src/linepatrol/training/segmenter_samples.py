@@ -36,8 +36,7 @@ class SegmenterSamples:
         photo = OpenPhoto(self._rendered[index]) if pool == "rendered" else self._real[pool][index]
         assert photo.damage_mask is not None
         if pool == "crops":
-            width, height = photo.frame.size_wh
-            return _crop(rng, photo.frame, photo.damage_mask, (0, 0, width, height), 0)
+            return _whole(rng, photo.frame, photo.damage_mask)
         boxes = photo.labels.boxes_of(SURFACE_DAMAGE)
         box = boxes[rng.integers(len(boxes))]
         # Rendered boxes are tight, and people's are not.
@@ -61,6 +60,21 @@ def _sound(rng: Rng, photo: LabelledPhoto) -> Sample:
     sample = _crop(rng, frame, np.zeros(frame.size_wh[::-1], dtype=np.uint8) if mask is None else mask, box, 0)
     # Damage that has a box and no mask teaches nothing.
     sample.weights *= mask is not None or not any(iou(box, other) for other in photo.boxes_of(SURFACE_DAMAGE))
+    return sample
+
+
+def _whole(rng: Rng, frame: Frame, mask: Array) -> Sample:
+    """A picture that is a crop already, turned and mirrored. Its damage is often faint, so its light seldom changes."""
+    size, turns, step = (maps.CROP_PX, maps.CROP_PX), int(rng.integers(4)), int(either_sign(rng))
+    rgb, share = (
+        np.ascontiguousarray(np.rot90(pixels, turns)[::step])
+        for pixels in (
+            frame.crop((0, 0, *frame.size_wh), size),
+            cv2.resize((mask > 0).astype(np.float32), size, interpolation=cv2.INTER_AREA),
+        )
+    )
+    sample = Sample(camera.expose(rng, rgb) if rng.random() < 0.3 else rgb, (maps.MASK,), size)
+    sample.teach(maps.MASK, share > 0.45)
     return sample
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from defusedxml.ElementTree import parse
+from defusedxml.ElementTree import fromstring
 
 from linepatrol.datasets.formats.sheet import Complain, Sheet
 from linepatrol.datasets.labels import BoxLabel
+from linepatrol.files import read_text
 
 TITLE = "VOC"
 KEEPS_OUTLINES = False
@@ -20,8 +21,8 @@ def label_files(folder: Path, files: Sequence[Path]) -> list[Path]:
 
 def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
     """The names inside the file are often another machine's, and are not used."""
-    root, labels = parse(file).getroot(), []
-    if root is None or root.tag != "annotation":
+    root, labels = fromstring(read_text(file)), []
+    if root.tag != "annotation":
         raise ValueError("it does not start with <annotation>")
     for number, item in enumerate(root.iterfind("object"), 1):
         try:
@@ -47,10 +48,14 @@ def write(sheets: Sequence[Sheet], kinds: Sequence[str], folder: Path) -> None:
         root = add(Element("annotation"), folder="images", filename=sheet.photo)
         add(SubElement(root, "size"), width=sheet.size_wh[0], height=sheet.size_wh[1], depth=3)
         for label in sheet.labels:
-            item = add(SubElement(root, "object"), name=label.kind, truncated=0, difficult=int(label.doubtful))
-            add(
-                SubElement(item, "bndbox"),
-                **{side: f"{value:g}" for side, value in zip(_SIDES, label.box, strict=True)},
+            item = add(
+                SubElement(root, "object"),
+                name=label.kind,
+                pose="Unspecified",
+                truncated=0,
+                difficult=int(label.doubtful),
             )
+            x0, y0, x1, y1 = map(round, label.box)  # VOC's own tools take only whole numbers.
+            add(SubElement(item, "bndbox"), xmin=x0, ymin=y0, xmax=max(x1, x0 + 1), ymax=max(y1, y0 + 1))
         indent(root)
         ElementTree(root).write(folder / "labels" / f"{Path(sheet.photo).stem}.xml", "utf-8")

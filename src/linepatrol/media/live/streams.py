@@ -22,13 +22,13 @@ _HOPELESS = av.HTTPUnauthorizedError, av.HTTPForbiddenError, av.ProtocolNotFound
 
 
 def without_secrets(url: str) -> str:
-    """Cameras take passwords before an @, in the query, and as `key=value` in the path. RTMP's path is a key."""
+    """The host alone: cameras take passwords before an @, in the path and in the query."""
     scheme, _, rest = url.partition("://")
-    if "@" in rest and re.search(r"[?=]", rest.rpartition("@")[0]):  # Either side of the @ could be the password.
-        return f"{scheme}://stream"
-    host, *path = re.split(r"[?#]", rest.rpartition("@")[2])[0].split("/")
-    kept = [] if scheme.lower().startswith("rtmp") or any("=" in part for part in path) else path
-    return "/".join([f"{scheme}://{host}", *kept])
+    before, _, after = rest.rpartition("@")
+    host = re.split(r"[/?#]", after)[0]
+    # With an @ in the path or the query, or a forgotten one, what looks like the host may be the password.
+    sure = re.fullmatch(r"([\w.-]+|\[[\w:]+\])(:\d{1,5})?", host) and not re.search(r"[/?=]", before)
+    return f"{scheme}://{host if sure else 'stream'}"
 
 
 class Stream(Source):
@@ -52,6 +52,8 @@ class Stream(Source):
             with av.open(self._address, "r", self._format, _LOW_DELAY, timeout=_TIMEOUT_S) as container:
                 if not container.streams.video:
                     raise SourceLostError("it has no video")
+                if (ends := bool(container.duration)) and container.format.name != "rtsp":
+                    raise UsageError(f"{self.name}: is a recording, not a stream; give it as a file")
                 self._has_worked = True
                 yield from self._decoded(container, clock, stopping)
         except (av.FFmpegError, OSError) as error:
@@ -60,7 +62,7 @@ class Stream(Source):
             if isinstance(error, _HOPELESS) or (self._format and not self._has_worked):
                 raise UsageError(f"{self.name}: {cause}") from None
             raise SourceLostError(cause) from None
-        if not stopping.is_set():
+        if not ends and not stopping.is_set():
             raise SourceLostError("the stream has ended")
 
     def _decoded(

@@ -31,15 +31,21 @@ class RosSource(Source):
         raise NotImplementedError
 
     def moments(self, clock: Callable[[], float], stopping: threading.Event) -> Iterator[Moment]:
-        topics, heard = self._topics or self._subscribed(), clock()
+        topics, heard, silence = self._topics or self._subscribed(), clock(), ""
         while not stopping.is_set():
             for topic, message in self._received(0.2):
                 if topic == topics.fix:
                     self._messages.take_fix(message, clock())
+                    continue
+                try:
+                    moment = self._messages.moment(message, clock(), datetime.now())
+                except UnreadablePhotoError as error:
+                    self.skipped, silence = self.skipped + 1, error.cause
                 else:
-                    yield self._messages.moment(message, heard := clock(), datetime.now())
+                    heard, silence = clock(), ""
+                    yield moment
             if clock() - heard > _SILENCE_S:
-                raise SourceLostError(f"no image on {topics.image}")
+                raise SourceLostError(silence or f"no image on {topics.image}")
 
     def _subscribed(self) -> Topics:
         types = self._types()

@@ -9,10 +9,29 @@ from rosbags.typesys import Stores, get_typestore
 
 from linepatrol.errors import UnreadablePhotoError
 from linepatrol.media.recordings.moments import Moment
-from linepatrol.media.recordings.ros_messages import Messages, choose_topics
+from linepatrol.media.recordings.ros_messages import Messages, Topics, choose_topics
 from linepatrol.results import clock
 
 _A_SET_CLOCK_S = 10**9  # A computer without a clock, or a simulation, counts from 1970.
+
+
+def _reader(bag: Path) -> AnyReader:
+    """Older ROS 2 bags hold no message definitions. Those of images and positions have never changed."""
+    return AnyReader([bag], default_typestore=get_typestore(Stores.LATEST))
+
+
+def _types(reader: AnyReader) -> dict[str, str]:
+    return {one.topic: one.msgtype.rpartition("/")[2] for one in reader.connections if one.msgcount}
+
+
+def topics_of(bag: Path, wanted: Collection[str]) -> Topics:
+    try:
+        with _reader(bag) as reader:
+            types = _types(reader)
+    except Exception as error:  # Each kind of storage fails in its own way.
+        hint = "; a bag in SQLite needs a path without #, ? or %" * any(sign in str(bag) for sign in "#?%")
+        raise UnreadablePhotoError(str(bag), f"the bag cannot be read ({error}){hint}") from error
+    return choose_topics(str(bag), types, wanted)
 
 
 def bag_moments(
@@ -21,10 +40,8 @@ def bag_moments(
     """Times are those at which the messages were recorded, from the bag's start."""
     messages, last_s, unread, cause = Messages(str(bag)), None, 0, ""
     try:
-        # Older ROS 2 bags hold no message definitions. Those of images and positions have never changed.
-        with AnyReader([bag], default_typestore=get_typestore(Stores.LATEST)) as reader:
-            types = {one.topic: one.msgtype.rpartition("/")[2] for one in reader.connections if one.msgcount}
-            topics = choose_topics(str(bag), types, wanted)
+        with _reader(bag) as reader:
+            topics = choose_topics(str(bag), _types(reader), wanted)
             on_length(reader.duration / 1e9)
             for connection, time_ns, data in reader.messages(
                 [one for one in reader.connections if one.topic in topics]
@@ -42,7 +59,7 @@ def bag_moments(
                         yield moment
     except UnreadablePhotoError:
         raise
-    except Exception as error:  # Each kind of storage fails in its own way.
+    except Exception as error:
         where = "" if last_s is None else f" after {clock(last_s)}; the frames up to there were inspected"
         on_fault(f"the bag cannot be read{where} ({error})")
         return

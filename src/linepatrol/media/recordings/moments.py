@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -62,11 +62,12 @@ def witnesses_among(others: Iterable[Moment], moment: Moment) -> list[Moment]:
     return [min(side, key=lambda one: abs(abs(one.time_s - moment.time_s) - WITNESS_S)) for side in sides if side]
 
 
-def sampled(moments: Iterable[Moment], per_second: float) -> Iterator[Sample]:
-    """The sharpest frame of each equal stretch of time."""
-    best, greys, own_greys, stretch = None, list[Array](), 0, 0
+def sampled(moments: Iterable[Moment], per_second: float, also_s: Container[float] = ()) -> Iterator[Sample]:
+    """The sharpest frame of each equal stretch of time, and those at some times, to the millisecond."""
+    best, greys, own_greys, stretch = None, list[Array](), 0, (0, 0.0)
     for moment, neighbours in _with_neighbours(moments):
-        own_stretch = math.floor(moment.time_s * per_second + 1e-6)
+        asked_for = round(moment.time_s, 3) in also_s
+        own_stretch = math.floor(moment.time_s * per_second + 1e-6), moment.time_s if asked_for else -1
         if best and own_stretch != stretch:
             yield Sample(best[0], greys[:own_greys], best[1])
             best, greys = None, greys[own_greys:]

@@ -38,13 +38,20 @@ class Recording:
     def is_video(self) -> bool:
         return self.path.suffix.lower() in VIDEO_SUFFIXES and not self.path.is_dir()
 
-    def content_id(self) -> str:
-        """Of its size and of pieces all through it: reading gigabytes would hold up every run."""
-        files = sorted(one for one in self.path.iterdir() if one.is_file()) if self.path.is_dir() else [self.path]
-        return _digest(files, "" if self.is_video else repr(sorted(self.topics)))
+    def identity(self) -> tuple[str, str]:
+        """An ID of its pictures, and one of where their positions come from, which is empty if there is nothing.
 
-    def telemetry_id(self) -> str:
-        return _digest([file] if self.is_video and (file := telemetry_beside(self.path)) else [], "")
+        They are made of pieces from all through the files: reading gigabytes would hold up every run.
+        """
+        if self.is_video:
+            telemetry = telemetry_beside(self.path)
+            return _digest([self.path], ""), _digest([telemetry], "") if telemetry else ""
+        whole = self.path.iterdir() if self.path.is_dir() else ()
+        content = _digest(sorted(one for one in whole if _ROS2_SUFFIXES.intersection(one.suffixes)) or [self.path], "")
+        with needing("ros"):
+            from linepatrol.media.recordings.bags import topics_of
+        topics = topics_of(self.path, self.topics)
+        return _digest([], content + topics.image), topics.fix or ""
 
     def moments(self) -> Generator[Moment, None, None]:
         """Raises nothing that a file can cause: see `fault`."""
