@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linepatrol.geometry import Band, Found, clip_box
+from linepatrol.geometry import Band, Found, clip_box, shared_share
 from linepatrol.insulators.bridging import bridged
 from linepatrol.insulators.reading import (
     BLURRED,
@@ -39,7 +39,18 @@ def assess_strings(
             )
             findings += shells.one_for_each_disc(gaps, damage) if shells and damage else gaps
             strings.append(_string_result(string, reading, confidence, damage is not None, frame.size_wh))
-    return strings, findings
+    return strings, _gaps_once(findings)
+
+
+def _gaps_once(findings: list[Finding]) -> list[Finding]:
+    """Two pieces of one string both reach the gap between them. The one that saw more of it reports it."""
+    gaps = sorted((one for one in findings if one.kind == MISSING_DISC), key=lambda one: (one.count, one.confidence))
+    again = [
+        one
+        for index, one in enumerate(gaps)
+        if any(other.string != one.string and shared_share(one.box, other.box) > 0.7 for other in gaps[index + 1 :])
+    ]
+    return [one for one in findings if one not in again]
 
 
 def _confidence(string: Found, reading: Reading) -> float:
