@@ -19,6 +19,7 @@ from linepatrol.runs.photos import Outcomes, inspect_photo
 from linepatrol.survey.folder import STORE
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"  # Read as Ray starts.
+os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")  # Or it tries to join for a quarter of an hour.
 import ray
 import ray.data
 
@@ -35,7 +36,7 @@ def joined(address: str) -> Iterator[None]:
     _require_answer(address)
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise UsageError(f"cannot join the Ray cluster at {address}: {error}") from error
     try:
         yield
@@ -44,7 +45,7 @@ def joined(address: str) -> Iterator[None]:
 
 
 def _require_answer(address: str) -> None:
-    """Ray itself would try for minutes."""
+    """Ray itself takes most of a minute to give up."""
     host, _, port = address.rpartition(":")
     if address != "auto":
         try:
