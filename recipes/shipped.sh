@@ -32,7 +32,7 @@ finder_and_shells() {
     linepatrol train finder "${sets[@]}" --start-from "$work/finder-2" --steps 1672 --out "$work/finder-3"
     linepatrol train finder "${sets[@]}" --start-from "$work/finder-3" --steps 1239 --out "$work/finder-4"
     render shells shells 3500 5 "${real[@]}"
-    linepatrol train shells "${shell_sets[@]}" --steps 4543 --out "$work/shells-1"
+    linepatrol train "$recipes/shells-1.toml" "${shell_sets[@]}" --steps 4543 --out "$work/shells-1"
 }
 
 reader_and_conductors() {
@@ -47,7 +47,12 @@ reader_and_conductors() {
 
 last_shells_and_segmenter() {
     linepatrol train "$recipes/shells-2.toml" "${shell_sets[@]}" --start-from "$work/shells-1" --steps 2648 --out "$work/shells-2"
-    linepatrol train segmenter "$work/conductors" "$work/rope" --steps 1323 --out "$work/segmenter-1"
+    render close close-3 18000 11 "$data/cplid/train"
+    linepatrol train "$recipes/shells-3.toml" "${shell_sets[@]}" "$work/close-3" --start-from "$work/shells-2" --steps 5025 --out "$work/shells-3"
+    local sets=("$work/conductors" "$work/rope" "$data/steel/train")
+    linepatrol train "$recipes/segmenter-1.toml" "${sets[@]:0:2}" --steps 1323 --out "$work/segmenter-1"
+    linepatrol train segmenter "${sets[@]}" --start-from "$work/segmenter-1" --steps 4211 --out "$work/segmenter-2"
+    linepatrol train "$recipes/segmenter-3.toml" "${sets[@]}" --start-from "$work/segmenter-2" --steps 2139 --out "$work/segmenter-3"
 }
 
 last_conductors() {
@@ -65,4 +70,11 @@ side_by_side() {
 python "$recipes/trace_rope.py" "$data/rope/train" "$work/rope"
 side_by_side finder_and_shells reader_and_conductors
 side_by_side last_shells_and_segmenter last_conductors
-python "$recipes/assemble.py" "$work/pack" "$work"/{finder-4,reader-2,shells-2,conductors-2,segmenter-1}
+python "$recipes/assemble.py" "$work/pack" "$work"/{finder-4,reader-2,shells-3,conductors-2,segmenter-3}
+
+quantise() { python "$recipes/quantise.py" "$work/pack" "$@"; }
+quantise finder "$work/tiles-3" "$work/rope" "${real[@]:0:2}"
+quantise reader "$work/close-3" "${real[@]:0:2}" "$data/strips/train"
+quantise shells "$work/shells" "$data/porcelain/train" "$data/strips/train"
+quantise conductors "$work/conductors" "$work/rope" "$work/wires"
+python "$recipes/../benchmarks/calibration.py" "$work/pack" --shared "$data/.."

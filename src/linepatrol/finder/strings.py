@@ -6,7 +6,7 @@ import numpy as np
 from linepatrol.finder import maps
 from linepatrol.geometry import Array, Band, Found, bounding_box, clip_box, grow_box
 
-_OUTLINE_ZOOM = 2
+_OUTLINE_ZOOM, _BODY = 4, 0.42
 _SLENDER_RADII = (12, 20)
 
 
@@ -18,7 +18,7 @@ def outlined(band: Band, confidence: float, body: Array, to_photo: Array, size_w
     zoomed = cv2.resize(body[y0:y1, x0:x1], None, fx=_OUTLINE_ZOOM, fy=_OUTLINE_ZOOM)
     mask = np.zeros(zoomed.shape, dtype=np.uint8)
     cv2.fillPoly(mask, [((fence - (x0, y0)) * _OUTLINE_ZOOM).astype(np.int32)], (1,))
-    contours, _ = cv2.findContours(mask & (zoomed > 0.35), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    contours, _ = cv2.findContours(mask & (zoomed > _BODY), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     least_area = (band.radius_px * _OUTLINE_ZOOM / maps.STRIDE) ** 2 / 4
     simplified = (
         cv2.approxPolyDP(contour, 0.8, True)[:, 0] for contour in contours if cv2.contourArea(contour) > least_area

@@ -45,8 +45,8 @@ def tile(rng: Rng, backgrounds: Backgrounds) -> Scene:
     painted: list[PaintedString] = []
     strings = rng.choice(5, p=[0.36, 0.23, 0.2, 0.14, 0.07] if size_px < 14 else [0.36, 0.48, 0.16, 0, 0])
     for _ in range(rng.choice(3, p=[0.55, 0.38, 0.07] if strings else [0.12, 0.68, 0.2])):
-        radii = ((0.5, 3.5), (2.5, 14), (12, 60))[
-            rng.choice(3, p=[0.7, 0.3, 0] if strings or canvas.conductors else [0.42, 0.43, 0.15])
+        radii = ((0.4, 3), (2.5, 14), (12, 60))[
+            rng.choice(3, p=[0.7, 0.3, 0] if strings or canvas.conductors else [0.2, 0.6, 0.2])
         ]
         _wires(canvas, rng, log_uniform(rng, *radii))
     for _ in range(strings):

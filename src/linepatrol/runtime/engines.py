@@ -93,7 +93,7 @@ def _openvino(pack: Pack, stage: str, callers: int, device: str) -> Run:
     def run(batch: Array) -> Array:
         if not hasattr(local, "request"):
             local.request = compiled.create_infer_request()
-        output: Array = local.request.infer([batch])[0]
+        output: Array = local.request.infer([batch], share_inputs=True)[0]
         return output
 
     return run
