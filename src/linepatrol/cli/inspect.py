@@ -39,6 +39,8 @@ def inspect(
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Inspect the photos on this Ray cluster.")] = None,
 ) -> None:
     """Find defects of insulators and conductors. Writes a report and work orders. Run it again to resume."""
+    import cv2
+
     from linepatrol.inspector import Inspector
     from linepatrol.reports import write_outputs
     from linepatrol.reports.words import counted
@@ -64,6 +66,8 @@ def inspect(
             device=device,
             threads=threads or threads_for(inputs),
         )
+        if inspector.threads > 1:
+            cv2.setNumThreads(1)  # Each core has a photo of its own.
         prepare(survey, listed, rules)
         try:
             with console.progress_bar() as bar:
