@@ -25,9 +25,7 @@ def fitted(scores, hits) -> Calibration:
     targets = np.where(hits, 1 - 1 / (hits.sum() + 2), 1 / ((~hits).sum() + 2))
     for _ in range(30):
         chance = 1 / (1 + np.exp(-basis @ line))
-        line += np.linalg.solve(
-            basis.T * (chance * (1 - chance)) @ basis, basis.T @ (targets - chance)
-        )
+        line += np.linalg.solve(basis.T * (chance * (1 - chance)) @ basis, basis.T @ (targets - chance))
     print(f"  from {hits.sum()} hits and {(~hits).sum()} false alarms: slope {line[0]:.2f}, intercept {line[1]:.2f}")
     return Calibration(slope=round(line[0], 2), intercept=round(line[1], 2))
 

@@ -53,7 +53,7 @@ def main(folder: str, stage: str, *data: str) -> None:
 
 
 def fed_with_bytes(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Pixels have 8 bits already. They go to the first convolution as they are, since rounding them again would only lose."""
+    """Pixels have 8 bits already. They go to the first convolution as they are, and are not rounded again."""
     graph = model.graph
     turned = next(node for node in graph.node if node.op_type == "Transpose").output[0]
     first = next(node for node in graph.node if node.op_type == "Conv")

@@ -63,10 +63,11 @@ def test_a_splice_outdoors_is_no_damage(inspector, shared):
 
 
 @pytest.mark.parametrize(
-    "least",
+    "score",
     [0.35, pytest.param(None, marks=pytest.mark.xfail(strict=False, reason="just under the default threshold"))],
 )
-def test_broken_strands_outdoors(shared, least):
+def test_broken_strands_outdoors(inspector, shared, score):
+    least = score and inspector.pack.manifest.stages["conductors"].calibration["broken_strand"].confidence(score)
     findings = Inspector(min_confidence=least).inspect(shared / "data/outdoor/test/images/0.jpg").findings
     assert any(finding.kind == "broken_strand" and 180 < finding.box[0] < 500 for finding in findings)
 

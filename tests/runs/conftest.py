@@ -8,7 +8,9 @@ from linepatrol.render.clips import flown, window, write_clip
 
 SIZE = (640, 480)
 # Ray reads these as it is imported. They keep its nodes on loopback, and its token out of the home folder.
-os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_AUTH_TOKEN=secrets.token_hex(), RAY_USAGE_STATS_ENABLED="0")
+os.environ.update(
+    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_AUTH_TOKEN=secrets.token_hex(), RAY_USAGE_STATS_ENABLED="0"
+)
 
 
 @pytest.fixture(scope="session")

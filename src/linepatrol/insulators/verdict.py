@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linepatrol.geometry import Band, Found, clip_box, shared_share
+from linepatrol.geometry import Band, Box, Found, bounding_box, clip_box, shared_share
 from linepatrol.insulators.bridging import bridged
 from linepatrol.insulators.reading import (
     BLURRED,
@@ -20,7 +20,7 @@ from linepatrol.insulators.shells import ShellExaminer
 from linepatrol.media import Frame
 from linepatrol.results import MISSING_DISC, STRING, Finding, Row, StringResult
 
-_MOST_BRIDGES = 2
+_MOST_BRIDGES, _OVERRUN_RADII = 2, 3
 
 
 def assess_strings(
@@ -87,7 +87,7 @@ def _string_result(
 ) -> StringResult:
     reason = next((row.reason for row in reading.rows if row.reason), None)
     return StringResult(
-        box=string.box,
+        box=_without_fittings(string.box, reading),
         confidence=confidence,
         assessable=reason is None,
         reason=reason,
@@ -101,6 +101,18 @@ def _string_result(
         cut_off=_reaches_edge(reading.band, size_wh),
         numbered_from="left end" if lies_level(reading.band) else "upper end",
     )
+
+
+def _without_fittings(box: Box, reading: Reading) -> Box:
+    """The finder can run on along a link or a clamp. Where every disc was counted, the reader knows better."""
+    if any(row.reason or not row.discs or not len(row.discs_xy) for row in reading.rows):
+        return box
+    band, discs = reading.band, np.concatenate([row.discs_xy for row in reading.rows])
+    along = band.locate(strip_along(band).to_photo(discs))[0]
+    if max(along.min(), band.length_px - along.max()) < _OVERRUN_RADII * band.radius_px:
+        return box
+    own = bounding_box(band.between(along.min() - band.radius_px, along.max() + band.radius_px).polygon(1.2))
+    return max(box[0], own[0]), max(box[1], own[1]), min(box[2], own[2]), min(box[3], own[3])
 
 
 def _findings(reading: Reading, string_index: int, threshold: float, size_wh: tuple[int, int]) -> list[Finding]:

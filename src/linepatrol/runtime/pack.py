@@ -111,14 +111,18 @@ class Pack:
         return self.folder / f"{name}.safetensors"
 
     def read_onnx(self, name: str, int8: bool = False) -> bytes:
-        """Checked against the manifest: damaged weights would run, and find nothing."""
+        """Checked against the manifest: damaged weights would run, and find nothing. Both copies are, on any CPU."""
         stage = self.manifest.stages[name]
-        int8_sha256 = stage.int8_sha256 if int8 else None
-        file = self.onnx_file(name, bool(int8_sha256))
-        try:
-            content = file.read_bytes()
-        except OSError as error:
-            raise PackError(f"{file}: {error.strerror}; copy the whole pack again") from error
-        if hashlib.sha256(content).hexdigest() != (int8_sha256 or stage.sha256):
-            raise PackError(f"{file}: does not match the checksum in {MANIFEST_FILE}; copy the whole pack again")
-        return content
+        whole = _checked(self.onnx_file(name), stage.sha256)
+        small = _checked(self.onnx_file(name, int8=True), stage.int8_sha256) if stage.int8_sha256 else whole
+        return small if int8 else whole
+
+
+def _checked(file: Path, sha256: str) -> bytes:
+    try:
+        content = file.read_bytes()
+    except OSError as error:
+        raise PackError(f"{file}: {error.strerror}; copy the whole pack again") from error
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise PackError(f"{file}: does not match the checksum in {MANIFEST_FILE}; copy the whole pack again")
+    return content
