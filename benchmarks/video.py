@@ -14,8 +14,8 @@ from PIL import Image
 from timing import peer, run, show_rounds, start
 
 from linepatrol import Inspector, Survey, assess, inspect_into
-from linepatrol.geometry import shared_share
-from linepatrol.render.clips import FPS, flown, looped, middle_of, window, write_clip
+from linepatrol.geometry import middle_of, shared_share
+from linepatrol.render.clips import FPS, flown, looped, window, write_clip
 from linepatrol.runs import default_threads
 
 HD, SECONDS, ZOOM = (1920, 1080), 1.5, 0.75

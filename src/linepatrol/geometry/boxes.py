@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -11,6 +12,10 @@ Box = tuple[float, float, float, float]
 def bounding_box(points_xy: Array) -> Box:
     (x0, y0), (x1, y1) = points_xy.min(axis=0), points_xy.max(axis=0)
     return float(x0), float(y0), float(x1), float(y1)
+
+
+def middle_of(box: Box) -> Array:
+    return np.asarray(np.add(box[:2], box[2:]) / 2)
 
 
 def clip_box(box: Box, size_wh: tuple[int, int]) -> Box:

@@ -7,7 +7,7 @@ import numpy as np
 
 from linepatrol.damage import Damage, Detector
 from linepatrol.damage.detector import WIDTH_STEP
-from linepatrol.geometry import Array, Band, Box, Strip, iou
+from linepatrol.geometry import Array, Band, Box, Strip, iou, middle_of
 from linepatrol.insulators.reading import Reading, strip_along
 from linepatrol.media import Frame
 from linepatrol.results import BROKEN_SHELL, Finding
@@ -48,7 +48,7 @@ class ShellExaminer:
             others = seen_at(_OTHER_RADIUS[radius])
             candidates = [_averaged(damage, others) for damage in candidates]
         for damage in (damage for damage in candidates if damage.confidence >= least[damage.kind]):
-            middle = _middle(damage.box)
+            middle = middle_of(damage.box)
             along, across = band.locate(middle[None])
             if (
                 abs(across[0]) < 1.25 * band.at(along)[2][0]
@@ -90,13 +90,9 @@ def _averaged(damage: Damage, others: list[Damage]) -> Damage:
     return replace(damage, box=(x0, y0, x1, y1), confidence=(damage.confidence + other.confidence) / 2)
 
 
-def _middle(box: Box) -> Array:
-    return np.asarray(np.add(box[:2], box[2:]) / 2)
-
-
 def _same_disc(shell: Finding, gap: Finding) -> bool:
     def holds(outer: Box, inner: Box) -> bool:
-        return bool((outer[:2] <= _middle(inner)).all() and (_middle(inner) <= outer[2:]).all())
+        return bool((outer[:2] <= middle_of(inner)).all() and (middle_of(inner) <= outer[2:]).all())
 
     numbered = shell.row == gap.row and shell.disc is not None and 0 <= shell.disc - (gap.disc or 0) < gap.count
     return numbered or holds(shell.box, gap.box) or (shell.kind == BROKEN_SHELL and holds(gap.box, shell.box))

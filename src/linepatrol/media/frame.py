@@ -31,7 +31,7 @@ class Frame:
         scale = min(_FIRST_DECODE_PX / max(size_wh), 1.0)
         self._levels = [first := decode(scale)]
         if scale <= 0.5 and self.decoded_scale == 1:
-            # What the stages see must not depend on the file's format, so finer pixels wait until they are asked for.
+            # Finer pixels wait until they are asked for, so that strings are read alike in every file format.
             self._levels, self._spare = [self._level(scale / 0.97)], first
 
     @classmethod

@@ -9,7 +9,7 @@ import av
 import cv2
 import numpy as np
 
-from linepatrol.geometry import Array, Box
+from linepatrol.geometry import Array
 
 FPS = 30
 
@@ -43,10 +43,6 @@ def looped(clip: Path, output: av.container.OutputContainer) -> Iterator["av.Pac
                     packet.stream, packet.pts, packet.dts = stream, packet.pts + ticks, packet.dts + ticks
                     yield packet
             ticks += own.duration or 0
-
-
-def middle_of(box: Box) -> Array:
-    return np.asarray(np.reshape(box, (2, 2)).mean(axis=0))
 
 
 def write_clip(
