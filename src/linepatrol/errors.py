@@ -1,5 +1,6 @@
 """Errors that a user can mend. Each message names the file, the cause and, where there is one, the remedy."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -31,11 +32,22 @@ class UsageError(LinepatrolError):
     """The request cannot be carried out as it was given."""
 
 
+def install_command(extra: str) -> str:
+    """Names the extra's own packages: the source folder may be gone, and pip must not look our name up in an index."""
+    from importlib.metadata import PackageNotFoundError, requires  # Slow to import, and seldom needed.
+
+    try:
+        requirements = requires("linepatrol") or []
+    except PackageNotFoundError:
+        requirements = []
+    pattern = rf"(.+?)(?:;| and) extra == '{extra}'"
+    own = [match[1] for line in requirements if (match := re.fullmatch(pattern, line))]
+    return "pip install " + " ".join(f'"{one}"' for one in own or [f".[{extra}]"])
+
+
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise UsageError(
-            f'this needs {error.name}; run pip install "linepatrol[{extra}]", or ".[{extra}]" in the source folder'
-        ) from error
+        raise UsageError(f"this needs {error.name}, of the {extra} extra; run {install_command(extra)}") from error

@@ -98,7 +98,8 @@ def test_a_missing_extra_names_its_install(tmp_path, module, name, extra):
     (tmp_path / name).write_text("x")
     program = f"import sys; sys.modules['{module}'] = None; import linepatrol.__main__"
     arguments = [sys.executable, "-c", program, "inspect", tmp_path / name, "--out", tmp_path / "out"]
-    assert f'pip install "linepatrol[{extra}]"' in subprocess.run(arguments, capture_output=True, text=True).stdout
+    said = subprocess.run(arguments, capture_output=True, text=True).stdout
+    assert re.search(f'{extra} extra; run pip install .*"{module}>=', said)
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not on PATH")
