@@ -1,3 +1,4 @@
+import mimetypes
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -35,6 +36,12 @@ def decide(client, action, *shown, **more):
 )
 def test_foreign_hosts_and_origins_are_refused(inspected, headers, status):
     assert client_of(inspected).get("/api/changes", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(("name", "kind"), [("app.js", "text/javascript"), ("review.css", "text/css")])
+def test_the_page_runs_where_the_windows_registry_calls_its_files_plain_text(inspected, name, kind):
+    mimetypes.add_type("text/plain", name[name.index(".") :])
+    assert client_of(inspected).get(f"/{name}").headers["content-type"].startswith(kind)
 
 
 def test_with_a_token_nothing_is_served_without_it(inspected):

@@ -1,5 +1,6 @@
 """The routes, and the server that runs them."""
 
+import mimetypes
 import os
 import secrets
 import socket
@@ -23,6 +24,7 @@ from linepatrol.runs.evidence import jpeg
 from linepatrol.survey import Survey, folder
 
 _STATIC = Path(__file__).with_name("static")
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
 def create_app(desk: Desk, token: str | None = None) -> FastAPI:
@@ -102,6 +104,9 @@ def create_app(desk: Desk, token: str | None = None) -> FastAPI:
     def shared_map() -> Response:
         return Response(templates.get_template("map.js").render(), media_type="text/javascript")
 
+    # Python reads these from Windows' registry, where editors set text/plain, which a browser refuses to run.
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     (desk.survey.folder / folder.EVIDENCE).mkdir(exist_ok=True)
     app.mount(f"/{folder.EVIDENCE}", StaticFiles(directory=desk.survey.folder / folder.EVIDENCE))
     app.mount("/", StaticFiles(directory=_STATIC, html=True))
