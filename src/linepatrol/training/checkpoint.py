@@ -51,7 +51,7 @@ def resume(file: Path, fingerprint: str, network: nn.Module, optimiser: optim.Op
     parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
     for key, value in load_file(file).items():
         owner, name = key.split("/")
-        parts[owner][name] = value
+        parts[owner][name] = value.clone()  # Or the file stays mapped, and Windows will not replace it.
     network.load_state_dict(parts.pop("network"))
     for index, parameter in enumerate(network.parameters()):
         # Fused optimisers need moments laid out in memory like their parameter.
