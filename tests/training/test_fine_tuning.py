@@ -130,6 +130,7 @@ def test_a_new_kind_goes_to_the_detector_that_looks_where_it_lies(
     assert job.recipe.stage == stage and "marker_ball" in job.recipe.thresholds
 
 
+@pytest.mark.filterwarnings("error:Pydantic serializer")
 @pytest.mark.parametrize("seen_by_the_pack", [True, False])
 def test_a_string_s_box_gets_an_outline_that_follows_it_into_its_chip(
     inspector, string_photo, tmp_path, seen_by_the_pack

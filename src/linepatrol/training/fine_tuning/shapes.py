@@ -37,9 +37,8 @@ def _outlined(label: BoxLabel, frame: Frame, found: PhotoResult) -> BoxLabel:
     polygons = list(map(np.array, best.polygons)) if best and iou(best.box, label.box) > 0.6 else _cut_out(label, frame)
     own, wanted = np.reshape(bounding_box(np.concatenate(polygons)), (2, 2)), np.reshape(label.box, (2, 2))
     scale = np.ptp(wanted, axis=0) / np.maximum(np.ptp(own, axis=0), 1e-3)
-    return label.model_copy(
-        update={"polygons": [((polygon - own[0]) * scale + wanted[0]).tolist() for polygon in polygons]}
-    )
+    stretched = [((polygon - own[0]) * scale + wanted[0]).tolist() for polygon in polygons]
+    return BoxLabel.model_validate(label.model_dump() | {"polygons": stretched})
 
 
 def _cut_out(label: BoxLabel, frame: Frame) -> list[Array]:
