@@ -3,7 +3,7 @@ SHARED ?= ../shared
 BUDGET ?= 42
 BIN := .venv/bin
 
-.PHONY: install demo test lint accuracy merging speed wheel-check fine-tuning models paper-a paper-b papers-page
+.PHONY: install demo test lint accuracy merging speed wheel-check oldest-check fine-tuning models paper-a paper-b papers-page
 
 install: .venv/.base
 
@@ -24,6 +24,16 @@ wheel-check:
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && $(PYTHON) -m venv $$work/venv \
 	&& $$work/venv/bin/pip wheel --quiet --no-deps --wheel-dir $$work . && cd $$work && venv/bin/pip install --quiet *.whl \
 	&& venv/bin/linepatrol demo && venv/bin/linepatrol inspect linepatrol-demo/photos --out again
+
+# The oldest versions that pyproject.toml allows, without train and ray. Run it with Python 3.11.
+OLDEST_TESTS ?= tests/datasets/test_round_trips.py tests/evaluation tests/media tests/reports/test_outputs.py \
+	tests/review/test_server.py tests/runs/test_bags.py tests/runtime tests/survey/test_tower_list.py
+oldest-check:
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && $(PYTHON) -m venv $$work && . $$work/bin/activate \
+	&& pip install --quiet uv && uv pip install --quiet --resolution lowest-direct --only-binary :all: \
+		--no-binary font-roboto -r pyproject.toml --extra onnxruntime --extra review --extra ros --extra video \
+	&& uv pip install --quiet . httpx hypothesis playwright pytest \
+	&& linepatrol inspect --help >/dev/null && linepatrol demo --out $$work/demo && pytest -q $(OLDEST_TESTS)
 
 accuracy: .venv/.base
 	$(BIN)/python benchmarks/accuracy.py --shared $(SHARED)
