@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self, get_args
 
-from pydantic import AfterValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError
 
 from linepatrol.errors import UsageError
 from linepatrol.files import read_text
@@ -17,6 +17,8 @@ from linepatrol.survey.decisions import Severity
 DEFAULT_RULES = Path(__file__).with_name("severity.toml")
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 Figure = Literal["adjoining", "on_string", "string_share", "strands", "width_share", "length_widths"]
+_TypedSeverity = Annotated[Severity, BeforeValidator(lambda name: str(name).strip().lower())]
+_MOST_LEVELS = 1000
 
 
 class Ruling(NamedTuple):
@@ -34,13 +36,21 @@ def _kind(name: str) -> str:
     return kind
 
 
+def _reachable(figures: dict[Figure, float]) -> dict[Figure, float]:
+    """A rule that nothing can reach would lower a defect's severity unnoticed."""
+    for name, least in figures.items():
+        if name.endswith("_share") and least > 1:
+            raise ValueError(f"{name} runs from 0 to 1; for {least:g}% write {least / 100:g}")
+    return figures
+
+
 class Rule(Record):
     model_config = ConfigDict(extra="forbid")
 
     name: str
     kinds: list[Annotated[str, AfterValidator(_kind)]]
-    at_least: dict[Figure, float] = {}
-    severity: Severity
+    at_least: Annotated[dict[Figure, FiniteFloat], AfterValidator(_reachable)] = {}
+    severity: _TypedSeverity
     action: str = ""
 
 
@@ -50,20 +60,26 @@ _NO_RULE = Rule(name="No rule fits", kinds=[], severity="high", action="Have an 
 class Rules(Record):
     model_config = ConfigDict(extra="forbid")
 
-    due_days: Annotated[dict[Severity, Annotated[int, Field(ge=0, le=36_500)]], Field(min_length=len(SEVERITIES))]
+    due_days: Annotated[dict[_TypedSeverity, Annotated[int, Field(ge=0, le=36_500)]], Field(min_length=len(SEVERITIES))]
     rule: list[Rule] = []
 
     @classmethod
     def read(cls, file: Path) -> Self:
         try:
-            return cls.model_validate(tomllib.loads(read_text(file)))
+            text = read_text(file)
+            # tomllib's time and memory grow with the square of a dotted key's length.
+            if any(line.count(".") > _MOST_LEVELS for line in text.split("\n")):
+                raise RecursionError
+            return cls.model_validate(tomllib.loads(text))
         except ValidationError as error:
             first = error.errors()[0]
             where = " ".join(
                 str(part + 1 if isinstance(part, int) else part) for part in first["loc"] if part != "[key]"
             )
             raise UsageError(f"{file}: {where}: {first['msg']}") from error
-        except (RecursionError, ValueError) as error:
+        except RecursionError as error:
+            raise UsageError(f"{file}: is nested too deeply") from error
+        except ValueError as error:
             raise UsageError(f"{file}: not a TOML file ({error})") from error
 
     def ruling(self, kind: str, figures: Mapping[Figure, float], seen: date, severity: Severity | None) -> Ruling:
