@@ -9,6 +9,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from linepatrol import inspect_into
+from linepatrol.media.recordings.bags import topics_of
 from linepatrol.media.recordings.ros_messages import Messages
 
 START_NS = 1_800_000_000 * 10**9
@@ -51,6 +52,15 @@ def test_bags_of_both_versions(inspector, views, tmp_path, name, compressed):
 def test_a_bag_file_without_its_folder(inspector, views, tmp_path):
     file = shutil.copy(next(write_bag(tmp_path / "b", map(views, range(5)), compressed=True).glob("*.mcap")), tmp_path)
     assert len(inspect_into(tmp_path / "out", file, inspector=inspector).defects) == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "inner", "name"),
+    [("a.bag", "", "X.BAG"), ("b", "b.db3", "X.DB3"), ("b", "", "flight #2, 100%25"), ("b", "", "ros2.bag")],
+)
+def test_a_bag_may_have_any_name(tmp_path, written, inner, name):
+    bag = (write_bag(tmp_path / written, [RGB]) / inner).rename(tmp_path / name)
+    assert topics_of(bag, ()) == ("/main_camera", "/gps")
 
 
 def test_several_topics_are_listed_and_one_can_be_chosen(cli, views, tmp_path):

@@ -15,9 +15,20 @@ from linepatrol.results import clock
 _A_SET_CLOCK_S = 10**9  # A computer without a clock, or a simulation, counts from 1970.
 
 
+class _BagPath(type(Path())):  # type: ignore[misc]  # Path itself can be subclassed only from Python 3.12.
+    """rosbags tells the kind of a bag by a suffix in lower case, and formats its path into an SQLite URI as it is."""
+
+    @property
+    def suffix(self) -> str:
+        return "" if self.is_dir() else Path(self).suffix.lower()
+
+    def __format__(self, spec: str) -> str:
+        return str(self).replace("%", "%25").replace("#", "%23").replace("?", "%3F")
+
+
 def _reader(bag: Path) -> AnyReader:
     """Older ROS 2 bags hold no message definitions. Those of images and positions have never changed."""
-    return AnyReader([bag], default_typestore=get_typestore(Stores.LATEST))
+    return AnyReader([_BagPath(bag)], default_typestore=get_typestore(Stores.LATEST))
 
 
 def _types(reader: AnyReader) -> dict[str, str]:
@@ -29,8 +40,7 @@ def topics_of(bag: Path, wanted: Collection[str]) -> Topics:
         with _reader(bag) as reader:
             types = _types(reader)
     except Exception as error:  # Each kind of storage fails in its own way.
-        hint = "; a bag in SQLite needs a path without #, ? or %" * any(sign in str(bag) for sign in "#?%")
-        raise UnreadablePhotoError(str(bag), f"the bag cannot be read ({error}){hint}") from error
+        raise UnreadablePhotoError(str(bag), f"the bag cannot be read ({error})") from error
     return choose_topics(str(bag), types, wanted)
 
 
