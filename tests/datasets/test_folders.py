@@ -1,6 +1,8 @@
 import base64
 import io
 import json
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -39,6 +41,13 @@ def png(pixels):
     return content.getvalue()
 
 
+def png_header(side):
+    content = bytearray(png(marked()))
+    content[16:24] = struct.pack(">II", side, side)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    return bytes(content)
+
+
 def marked(value=1, shape=(100, 200)):
     pixels = np.zeros(shape, np.uint8)
     pixels[10:30, 20:60] = value
@@ -67,6 +76,15 @@ SAME_BOX = {
     "YOLO with no final newline": {"classes.txt": "\ufeffinsulator\r\n", "labels/a.txt": "0 0.2 0.2 0.2 0.2"},
     "YOLO polygon": {"data.yaml": "names: {0: x, 1: string}", "labels/a.txt": "1 .1 .1 .3 .1 .3 .3\r\n\r\n"},
     "YOLO as LabelImg saves it": {"images/classes.txt": "string", "images/a.txt": "0 0.2 0.2 0.2 0.2\n"},
+    "YOLO with decimal commas": {"classes.TXT": "string", "labels/a.TXT": "0 0,2 0,2 0,2 0,2"},
+    "YOLO as Label Studio saves it": {
+        "classes.txt": "string",
+        "notes.json": '{"categories": [{"id": 0, "name": "string"}]}',
+        "labels/a.txt": "0 .2 .2 .2 .2",
+    },
+    "YOLO in capitals": {"DATA.YAML": "names: [string]", "labels/a.txt": "0 .2 .2 .2 .2"},
+    "truth in capitals": {"truth.JSON": json.dumps({"a.jpg": [{"kind": "string", "box": BOX}]})},
+    "masks with blank lines after their one class": {"classes.txt": "string\n\n", "masks/a.png": png(marked(255))},
     "Labelme dragged backwards": {"a.json": labelme("rectangle", [[60, 10], [20, 30]])},
     "Labelme polygon": {"images/a.json": labelme("polygon", [[20, 10], [60, 10], [40, 30]])},
     "Labelme line": {
@@ -96,6 +114,33 @@ def test_each_format_gives_the_same_box(tmp_path, files):
 )
 def test_round_shapes(tmp_path, shape, points, box):
     assert load_dataset(folder_with(tmp_path, {"a.json": labelme(shape, points)}))[0].boxes_of("string") == [box]
+
+
+@pytest.mark.parametrize(("flag", "doubtful"), [(0, False), ("0", False), ("1", True), (True, True)])
+def test_a_crowd_is_doubtful(tmp_path, flag, doubtful):
+    (photo,) = load_dataset(folder_with(tmp_path, {"a.json": coco(bbox=[1, 1, 5, 5], iscrowd=flag)}))
+    assert photo.boxes[0].doubtful == doubtful
+
+
+@pytest.mark.parametrize(
+    "text", ["image,group\na.jpg,Tower 007", "Scenes\r\n\r\n Image ; GROUP\r\n;\r\nA.JPG ; Tower\xa0007\r\n"]
+)
+def test_groups_as_people_save_them(tmp_path, text):
+    assert load_dataset(folder_with(tmp_path, {"a.xml": voc(), "Groups.CSV": text}))[0].group == "Tower 007"
+
+
+@pytest.mark.parametrize(
+    ("files", "message"), [({"instances.json": ""}, "is not read"), ({"groups.csv": "image,group\na,1"}, "no photo")]
+)
+def test_a_file_that_has_no_effect_is_named(tmp_path, files, message):
+    (problem,) = read_dataset(folder_with(tmp_path, files)).problems
+    assert problem.file.name in files and message in problem.message
+
+
+def test_a_link_upwards_does_not_bring_in_the_neighbours(tmp_path):
+    folder_with(tmp_path, {"own/a.xml": voc(), "other/b.xml": voc()}, ("own/a.jpg", "other/b.jpg"))
+    (tmp_path / "own/up").symlink_to(tmp_path)
+    assert [photo.image.name for photo in load_dataset(tmp_path / "own")] == ["a.jpg"]
 
 
 def test_a_photo_inside_its_labelme_file(tmp_path):
@@ -148,7 +193,7 @@ def test_users_map_their_classes(tmp_path, kinds, expected):
     [
         ({"labels/a.txt": "0 .2 .2 .2 .2"}, "has labels, but no"),
         ({"labels/a.xml": voc()[:-9]}, "a.xml: not a VOC"),
-        ({"a.xml": '<!DOCTYPE a [<!ENTITY b "c">]><annotation>&b;</annotation>'}, "a.xml: not a VOC"),
+        ({"a.xml": '<!DOCTYPE a [<!ENTITY b "c">]><annotation>&b;</annotation>'}, "a.xml: .*XML entities"),
         ({"a.xml": voc(("", 1, 2, 3))}, "a.xml: object 1 lacks"),
         ({"a.xml": voc(("nan", 1, 2, 3))}, "a.xml: .* no number"),
         ({"a.xml": voc(size=(300, 100))}, "a.xml: was drawn on a picture of 300×100"),
@@ -161,7 +206,15 @@ def test_users_map_their_classes(tmp_path, kinds, expected):
         ({"a.json": labelme("polygon", [[1, 1]])}, "a.json: shape 1"),
         ({"classes.txt": "insulator", "labels/a.txt": "1 0.2 0.2 0.2 0.2"}, "a.txt: line 1"),
         ({"classes.txt": "insulator", "labels/a.txt": "\n0 20 10 40 20"}, "a.txt: line 2"),
-        ({"data.yaml": "names: [a", "labels/a.txt": ""}, "not a YOLO"),
+        ({"data.yaml": "names: [a", "labels/a.txt": ""}, "data.yaml: not a list of classes"),
+        ({"data.yaml": "names: string", "labels/a.txt": ""}, "data.yaml: .*no names"),
+        ({"a.json": "[" * 10**4}, "a.json: .*nested too deeply"),
+        ({"a.json": labelme("point", [[9, 9]], label=None)}, "a.json: has a label with no class"),
+        ({"b.json": coco().partition('"categories"')[0]}, "b.json: not a COCO"),
+        ({"b.json": coco(segmentation={"size": [100, 200], "counts": [5, 5]})}, "a whole outline"),
+        ({"truth.json": '{"a.jpg": [{"kind": "string"}]}'}, "box: Field required"),
+        ({"masks/a.png": png_header(60_000)}, "a.png: .*limit of 250 megapixels"),
+        ({"a.json": labelme("mask", [[0, 0]], mask=base64.b64encode(png_header(60_000)).decode())}, "shape 1"),
         ({"masks/a.png": png(marked(1) + marked(1)[::-1] * 2)}, "a.png: holds the values 1, 2"),
         ({"labels.jsonl": "{"}, "labels.jsonl, line 1"),
     ],

@@ -1,6 +1,7 @@
 """Recognise a labelled folder's format, and join its labels, masks and groups to its photos."""
 
 import csv
+import io
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -11,7 +12,8 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple, Self
 
 import numpy as np
-from yaml import YAMLError
+from defusedxml import DefusedXmlException
+from pydantic import ValidationError
 
 from linepatrol.datasets.formats import FORMATS, Sheet, masks
 from linepatrol.datasets.kinds import kind_of
@@ -39,8 +41,8 @@ _BAD_FILE = (
     RecursionError,
     SyntaxError,
     TypeError,
+    UnreadablePhotoError,
     ValueError,
-    YAMLError,
 )
 _NOT_DATA = ("__MACOSX", "linepatrol-evidence", "linepatrol-previous")
 
@@ -143,6 +145,8 @@ class _Reader:
                     "has labels, but no COCO or Labelme JSON, VOC XML, or classes.txt or data.yaml for YOLO",
                     True,
                 )
+            elif unknown := [file for file in self._files if file.suffix.lower() == ".json"]:
+                self._note(unknown[0], "is not read: it is neither COCO nor Labelme, or it is cut short", False)
         elif unlabelled := [image for image in self._images if image not in self._photos]:
             self._note(unlabelled[0], f"has no labels and is left out ({len(unlabelled)} such in all)", False)
         if not self._images and not self._photos:
@@ -173,8 +177,7 @@ class _Reader:
         try:
             sheets = list(FORMATS[format].read(file, self._folder, lambda message: self._note(file, message, True)))
         except _BAD_FILE as error:
-            cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).splitlines()[0]
-            self._note(file, f"not a {FORMATS[format].TITLE} label file ({cause})", True)
+            self._note(file, f"not a {FORMATS[format].TITLE} label file ({_cause(error)})", True)
             return
         for sheet in sheets:
             try:
@@ -224,35 +227,69 @@ class _Reader:
                         photo.mask = file
 
     def _add_groups_and_parts(self) -> None:
-        groups = {name: group for file in self._files if file.name == GROUPS_FILE for name, group in self._groups(file)}
+        lists = [file for file in self._files if file.name.lower() == GROUPS_FILE]
+        groups = {name: group for file in lists for name, group in self._groups(file)}
         listed = {
-            line.strip(): _PARTS[file.stem]
+            line.strip(): _PARTS[file.stem.lower()]
             for file in self._files
-            if "ImageSets" in file.parts and file.stem in _PARTS
+            if "ImageSets" in file.parts and file.stem.lower() in _PARTS
             for line in read_text(file).splitlines()
         }
         by_model = [file.parent for file in self._files if file.name == MODEL_LABELLED_FILE]
         for image, photo in self._photos.items():
             folders = image.relative_to(self._folder).parts[:-1] if image.is_relative_to(self._folder) else ()
             parts = [_PARTS[name] for folder in folders if (name := folder.lower().rstrip("0123456789")) in _PARTS]
-            photo.group, photo.part = groups.get(image.name, image.stem), parts[0] if parts else listed.get(image.stem)
+            photo.group = groups.get(_name_key(image.name), image.stem)
+            photo.part = parts[0] if parts else listed.get(image.stem)
             photo.model_labelled |= any(map(image.is_relative_to, by_model))
 
     def _groups(self, file: Path) -> list[tuple[str, str]]:
+        """A title may stand above the header."""
         try:
-            lines = read_text(file).splitlines()
-            rows = csv.DictReader(lines, delimiter=max(",;\t", key=lines[0].count))
-            return [(row["image"], row["group"] or row["image"]) for row in rows]
-        except (LookupError, ValueError, csv.Error):
+            text = read_text(file)
+            for mark in ",;\t":
+                rows = csv.reader(io.StringIO(text, newline=None), delimiter=mark, skipinitialspace=True)
+                headers = ([cell.strip().casefold() for cell in row] for row in rows)
+                if header := next((row for row in headers if {"image", "group"} <= {*row}), None):
+                    break
+            else:
+                raise ValueError
+            records = [dict(zip(header, (" ".join(cell.split()) for cell in row), strict=False)) for row in rows]
+        except (ValueError, csv.Error):
             self._note(file, "needs the columns 'image' and 'group'", True)
             return []
+        pairs = [(_name_key(one["image"]), one.get("group") or one["image"]) for one in records if one.get("image")]
+        if pairs and {name for name, _ in pairs}.isdisjoint(_name_key(image.name) for image in self._photos):
+            self._note(
+                file, f"names no photo of the set; {pairs[0][0]!r} should be a file's name, such as a.jpg", False
+            )
+        return pairs
 
     def _note(self, file: Path, message: str, fatal: bool) -> None:
         self._dataset.problems.append(Problem(file, message, fatal))
 
 
+def _cause(error: Exception) -> str:
+    match error:
+        case KeyError():
+            return f"it has no {error}"
+        case RecursionError():
+            return "it is nested too deeply"
+        case DefusedXmlException():
+            return "it declares XML entities, which are not read"
+        case UnreadablePhotoError():
+            return error.cause
+        case ValidationError():
+            return f"{' '.join(map(str, error.errors()[0]['loc']))}: {error.errors()[0]['msg']}"
+    return str(error).partition("\n")[0]
+
+
+def _name_key(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
 def _walk(folder: Path) -> Iterator[Path]:
-    seen = set()
+    seen = {str(above) for above in folder.resolve().parents}  # A link up there would bring in the set's neighbours.
     for parent, folders, names in os.walk(folder, followlinks=True):
         seen.add(os.path.realpath(parent))
         folders[:] = [

@@ -130,6 +130,7 @@ class LabelledPhoto(BaseModel):
 
 def mask_values(file: Path) -> Array:
     """A mask's numbers. One in true colour has a single class, and is 255 wherever it is not dark."""
+    layout_of(file)  # It refuses a picture that is past the limit.
     with Image.open(file, formats=["PNG"]) as image:
         if image.mode in ("P", "L", "I", "I;16"):
             return np.asarray(image).clip(0, 255).astype(np.uint8)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from pycocotools import mask as run_lengths
 
-from linepatrol.datasets.formats.sheet import Complain, Sheet, outlined
+from linepatrol.datasets.formats.sheet import Complain, Sheet, class_name, outlined
 from linepatrol.datasets.labels import BoxLabel
 from linepatrol.files import read_text
 from linepatrol.geometry import outlines
@@ -22,15 +22,19 @@ _FILE = "annotations.json"
 
 
 def label_files(folder: Path, files: Sequence[Path]) -> list[Path]:
+    """A file that is cut short may have lost its categories, and other tools' notes may have some."""
     candidates = [file for file in files if file.suffix.lower() == ".json"]
-    return [
-        file for file in candidates if file.name == _FILE or b'"categories"' in file.read_bytes().replace(b"\0", b"")
-    ]
+    return [file for file in candidates if file.name.lower() == _FILE or _lists_images(file)]
+
+
+def _lists_images(file: Path) -> bool:
+    content = file.read_bytes().replace(b"\0", b"")
+    return b'"images"' in content and b'"file_name"' in content
 
 
 def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
     content = json.loads(read_text(file))
-    names = {category["id"]: str(category["name"]) for category in content["categories"]}
+    names = {category["id"]: class_name(category["name"]) for category in content["categories"]}
     sheets = {
         image["id"]: Sheet(image["file_name"], [], (float(image.get("width") or 0), float(image.get("height") or 0)))
         for image in content["images"]
@@ -41,7 +45,8 @@ def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
         try:
             sheets[item["image_id"]].labels.append(_label(names[item["category_id"]], item))
         except (LookupError, TypeError, ValueError):
-            complain(f"annotation {item.get('id', number)} needs a listed image_id and category_id, and a bbox")
+            needs = "a listed image_id and category_id, and a bbox or a whole outline"
+            complain(f"annotation {item.get('id', number)} needs {needs}")
     yield from sheets.values()
 
 
@@ -70,9 +75,11 @@ def write(sheets: Sequence[Sheet], kinds: Sequence[str], folder: Path) -> None:
 
 
 def _label(name: str, item: dict[str, Any]) -> BoxLabel:
-    shape, doubtful = item.get("segmentation") or [], bool(item.get("iscrowd") or item.get("ignore"))
+    shape, doubtful = item.get("segmentation") or [], any(float(item.get(flag) or 0) for flag in ("iscrowd", "ignore"))
     if isinstance(shape, dict):
         if not 0 < math.prod(shape["size"]) <= MAX_PIXELS:
+            raise ValueError
+        if isinstance(shape["counts"], list) and sum(shape["counts"]) != math.prod(shape["size"]):
             raise ValueError
         packed = run_lengths.frPyObjects(shape, *shape["size"]) if isinstance(shape["counts"], list) else shape
         shape = outlines(run_lengths.decode(packed))

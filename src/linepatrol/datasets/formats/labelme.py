@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from linepatrol.datasets.formats.sheet import Complain, Sheet, outlined
+from linepatrol.datasets.formats.sheet import Complain, Sheet, class_name, outlined
 from linepatrol.files import read_text
 from linepatrol.geometry import Array, Band, outlines
+from linepatrol.media.photos import check_size
 
 TITLE = "Labelme"
 KEEPS_OUTLINES = True
@@ -36,8 +37,8 @@ def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
         try:
             group, pieces = shape.get("group_id"), _pieces(shape)
             doubtful = bool((shape.get("flags") or {}).get("doubtful"))
-            things[str(shape["label"]), doubtful, ("alone", number) if group is None else group] += pieces
-        except (LookupError, OSError, TypeError, ValueError):
+            things[class_name(shape["label"]), doubtful, ("alone", number) if group is None else group] += pieces
+        except (LookupError, OSError, TypeError, ValueError, Image.DecompressionBombError):
             complain(f"shape {number} is not a whole {shape.get('shape_type') or 'polygon'} with a label")
     yield Sheet(
         file.stem,
@@ -90,6 +91,7 @@ def _pieces(shape: dict[str, Any]) -> list[Array]:
             return [Band.of(points, _PEN_RADIUS_PX).polygon()]
         case "mask":
             with Image.open(io.BytesIO(base64.b64decode(shape["mask"])), formats=["PNG"]) as image:
+                check_size("mask", image.size)
                 return [
                     polygon + points.min(axis=0).astype(int) for polygon in outlines(np.asarray(image.convert("L")) > 0)
                 ]

@@ -36,7 +36,7 @@ def is_mask(file: Path, folder: Path) -> bool:
 def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
     values = mask_values(file)
     if class_list := beside(file, folder, ["classes.txt"]):
-        lines = [line for line in read_text(class_list).splitlines() if line.strip() not in _BACKGROUNDS]
+        lines = [line for line in read_text(class_list).rstrip().splitlines() if line.strip() not in _BACKGROUNDS]
         names = dict(enumerate(lines, 1))
     else:
         names = {1: SURFACE_DAMAGE}

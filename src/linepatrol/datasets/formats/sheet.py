@@ -44,15 +44,19 @@ class Format(Protocol):
         """Label the photos in `folder/images`."""
 
 
-def outlined(class_name: str, polygons: Sequence[ArrayLike], doubtful: bool = False) -> BoxLabel:
+def class_name(value: object) -> str:
+    """In JSON it may be a number. A null is no class."""
+    return "" if value is None else str(value)
+
+
+def outlined(name: str, polygons: Sequence[ArrayLike], doubtful: bool = False) -> BoxLabel:
     parts = [np.reshape(np.array(polygon, dtype=float), (-1, 2)) for polygon in polygons]
     box = bounding_box(np.concatenate(parts))
-    return BoxLabel(
-        kind=class_name, box=box, polygons=[part.tolist() for part in parts if len(part) > 2], doubtful=doubtful
-    )
+    return BoxLabel(kind=name, box=box, polygons=[part.tolist() for part in parts if len(part) > 2], doubtful=doubtful)
 
 
 def beside(file: Path, folder: Path, names: Sequence[str]) -> Path | None:
     """The nearest file of one of these names, from a label file's folder up to the data set's."""
     parents = [parent for parent in file.parents if parent.is_relative_to(folder)]
-    return next((parent / name for parent in parents for name in names if (parent / name).is_file()), None)
+    spellings = [one for name in names for one in (name, Path(name).stem + Path(name).suffix.upper(), name.upper())]
+    return next((parent / name for parent in parents for name in spellings if (parent / name).is_file()), None)

@@ -13,7 +13,7 @@ KEEPS_OUTLINES = False
 
 
 def label_files(folder: Path, files: Sequence[Path]) -> list[Path]:
-    return [file for file in files if file.name == TITLE]
+    return [file for file in files if file.name.lower() == TITLE]
 
 
 def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:

@@ -8,6 +8,7 @@ import yaml
 
 from linepatrol.datasets.formats.sheet import Complain, Sheet, beside
 from linepatrol.datasets.labels import BoxLabel
+from linepatrol.errors import DatasetError
 from linepatrol.files import read_text
 from linepatrol.geometry import bounding_box
 
@@ -23,7 +24,8 @@ def label_files(folder: Path, files: Sequence[Path]) -> list[Path]:
     texts = [
         file for file in files if file.suffix.lower() == ".txt" and file.name.lower().split(".")[0] not in _NOT_LABELS
     ]
-    return [file for file in texts if _class_list(file, folder)]
+    listed = {parent: _class_list(file, folder) for parent, file in {file.parent: file for file in texts}.items()}
+    return [file for file in texts if listed[file.parent]]
 
 
 def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
@@ -33,7 +35,7 @@ def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
     names, labels = _names(class_list), []
     for number, line in enumerate(read_text(file).splitlines(), 1):
         try:
-            labels += [_label(names, *line.split())] if line.strip() else []
+            labels += [_label(names, *line.replace(",", ".").split())] if line.strip() else []
         except (KeyError, ValueError):
             expected = f"a class from {class_list.name}, then a box or a polygon in numbers from 0 to 1"
             complain(f"line {number}: expected {expected}, got {line[:80]!r}")
@@ -62,9 +64,17 @@ def _class_list(file: Path, folder: Path) -> Path | None:
 
 
 def _names(file: Path) -> dict[int, str]:
-    text = read_text(file)
-    names = yaml.load(text, yaml.BaseLoader)["names"] if file.suffix in (".yaml", ".yml") else text.splitlines()
-    return {int(index): name for index, name in (names.items() if isinstance(names, dict) else enumerate(names))}
+    """A fault here is not that of any one label file."""
+    try:
+        text, is_yaml = read_text(file), file.suffix.lower() in (".yaml", ".yml")
+        content = yaml.load(text, yaml.BaseLoader) if is_yaml else {"names": text.splitlines()}
+        if not (isinstance(content, dict) and isinstance(names := content.get("names"), list | dict)):
+            raise ValueError("it has no names")
+        return {int(index): name for index, name in (names.items() if isinstance(names, dict) else enumerate(names))}
+    except RecursionError as error:
+        raise DatasetError(f"{file}: is nested too deeply") from error
+    except (ValueError, yaml.YAMLError) as error:
+        raise DatasetError(f"{file}: not a list of classes ({' '.join(str(error).split())})") from error
 
 
 def _label(names: dict[int, str], index: str, *fields: str) -> BoxLabel:
