@@ -1,11 +1,14 @@
 """The shipped models, on rendered strings whose truth is exact."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from linepatrol import Inspector, LinepatrolError
 from linepatrol.geometry import iou
+from linepatrol.render.clips import flown
 
 
 def only(items):
@@ -117,6 +120,13 @@ def test_what_cannot_be_read_never_passes_as_sound(inspector, string_photo, view
     assert (string.assessable, string.reason) == (False, reason)
 
 
+def test_the_links_of_a_string_are_no_string(inspector, flight):
+    """In some of these views the socket below a bare cap looks like five tiny discs with a gap."""
+    rgb = np.asarray(Image.open(flight[0].image))
+    for frame in islice(flown(rgb, [(900, 600, 0.6), (1500, 800, 0.7)], 2, (1280, 720)), 40, None):
+        assert min(np.mean(string.radii_px) for string in inspector.inspect(frame).strings) > 12
+
+
 def test_a_string_that_leaves_the_picture_says_so(inspector, string_photo):
     rgb = string_photo(angle_deg=0).rgb
     assert not only(inspector.inspect(rgb).strings).cut_off
@@ -138,6 +148,25 @@ def test_a_path_an_image_and_an_array_agree(inspector, string_photo, tmp_path):
     findings = [only(inspector.inspect(source).findings) for source in (file, str(file), Image.open(file), rgb)]
     assert all(finding == findings[0] for finding in findings)
     assert np.array_equal(rgb, untouched)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "turn", "orientation"),
+    [
+        ("a.jpg", "RGB", Image.Transpose.ROTATE_90, 6),
+        ("a.jpg", "RGB", Image.Transpose.TRANSVERSE, 7),
+        ("a.jpg", "CMYK", Image.Transpose.ROTATE_180, 3),
+        ("a.png", "RGBA", Image.Transpose.FLIP_LEFT_RIGHT, 2),
+        ("a.tif", "RGB", Image.Transpose.ROTATE_270, 8),
+        ("a.webp", "RGB", Image.Transpose.TRANSPOSE, 5),
+    ],
+)
+def test_findings_are_upright_in_every_format(inspector, string_photo, tmp_path, name, mode, turn, orientation):
+    rgb, exif = string_photo([(0, 4)]).rgb, Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(rgb).convert(mode).transpose(turn).save(tmp_path / name, quality=95, exif=exif)
+    clean, saved = (only(inspector.inspect(source).findings) for source in (rgb, tmp_path / name))
+    assert (saved.kind, saved.disc, saved.box) == (clean.kind, clean.disc, pytest.approx(clean.box, abs=3))
 
 
 @pytest.mark.parametrize("method", ["learned", "classic"])

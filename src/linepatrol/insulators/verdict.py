@@ -21,6 +21,8 @@ from linepatrol.media import Frame
 from linepatrol.results import MISSING_DISC, STRING, Finding, Row, StringResult
 
 _MOST_BRIDGES, _OVERRUN_RADII = 2, 3
+_SURE_HOST = 0.7
+_FITTING_WIDTH, _FITTINGS_RADII = 0.6, 8
 
 
 def assess_strings(
@@ -29,8 +31,10 @@ def assess_strings(
     """Read each string. Gaps that can be seen are reported even where the string as a whole cannot be assessed."""
     strings: list[StringResult] = []
     findings: list[Finding] = []
-    for string, reading in _readings(frame, found, reader, thresholds[STRING]):
-        if (confidence := _confidence(string, reading)) >= thresholds[STRING]:
+    read = [(*one, _confidence(*one)) for one in _readings(frame, found, reader, thresholds[STRING])]
+    for string, reading, confidence in read:
+        surer = (other.band for _, other, its in read if its > max(confidence, _SURE_HOST))
+        if confidence >= thresholds[STRING] and not any(_is_fitting(reading.band, host) for host in surer):
             gaps = _findings(reading, len(strings), thresholds[MISSING_DISC], frame.size_wh)
             damage = (
                 shells.findings(frame, string.band, reading, thresholds, len(strings))
@@ -40,6 +44,14 @@ def assess_strings(
             findings += shells.one_for_each_disc(gaps, damage) if shells and damage else gaps
             strings.append(_string_result(string, reading, confidence, damage is not None, frame.size_wh))
     return strings, _gaps_once(findings)
+
+
+def _is_fitting(band: Band, host: Band) -> bool:
+    """Seen by themselves, the links and sockets in line with a string look like a few tiny discs with a gap."""
+    if band.radius_px > _FITTING_WIDTH * host.radius_px:
+        return False
+    reach = _FITTINGS_RADII * host.radius_px
+    return bool(host.extended(reach, reach).covers(band.axis_xy).all())
 
 
 def _gaps_once(findings: list[Finding]) -> list[Finding]:
