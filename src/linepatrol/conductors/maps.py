@@ -18,9 +18,9 @@ CONTEXT = 1.6
 """A crop's sides, in those of its box."""
 
 
-def strip_scale(radius_px: float, detail: float = 1.0) -> float:
-    """Strip pixels per photo pixel, where the photo is seen at `detail` times its full size."""
-    return min(ZOOM * detail, MAX_STRIP_RADIUS / radius_px)
+def strip_scale(radius_px: float) -> float:
+    """Strip pixels per photo pixel."""
+    return min(ZOOM, MAX_STRIP_RADIUS / radius_px)
 
 
 def is_crop(size_wh: tuple[int, int]) -> bool:

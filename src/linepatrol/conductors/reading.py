@@ -16,6 +16,7 @@ from linepatrol.media import Frame
 _SMOOTHING_CELLS = 25  # Longer than a clamp or a damper's foot, which are wider than their conductor.
 _GLANCES = (0.15, 0.5, 0.85)
 _GLANCE_PX, _SEAM_CELLS = 96, 4
+_LOW_STRIP_PX = 96  # At 64, a third of the breaks in `benchmarks/zoom.py` are lost.
 
 
 @dataclass(frozen=True)
@@ -55,24 +56,29 @@ def read_whole(frame: Frame, band: Band, detector: Detector) -> Reading:
     longer = band.extended(margin, margin)
     # With the photo's pixels per strip pixel for its half-width, a band is laid flat at that scale.
     steps_px = [1 / maps.strip_scale(radius) for radius in longer.radii_px]
-    strip = Strip.along(Band.of(longer.axis_xy, steps_px), damage_maps.STRIP_HEIGHT, 1, WIDTH_STEP)
+    strip = Strip.along(Band.of(longer.axis_xy, steps_px), _height_for(band), 1, WIDTH_STEP)
     frame.decode_for(strip.scale)
     return Reading.of(detector.scan(frame, strip), band)
 
 
 def glance(frame: Frame, band: Band, detector: Detector) -> tuple[Array, Array]:
-    """The width and the likeness at a few places, in the pixels at hand: far cheaper than reading it all."""
-    side, scale = _GLANCE_PX, maps.strip_scale(band.radius_px, frame.decoded_scale)
-    # Side by side in one strip, which for a thin conductor need not be high.
-    height = _GLANCE_PX if band.radius_px * scale < _GLANCE_PX / 5 else damage_maps.STRIP_HEIGHT
+    """The width and the likeness at a few places, side by side in one strip: far cheaper than reading it all."""
+    side, scale = _GLANCE_PX, maps.strip_scale(band.radius_px)
+    frame.decode_for(scale)
     stations = np.add.outer(np.multiply(_GLANCES, band.length_px), (np.arange(side) - side / 2) / scale).ravel()
-    strip = Strip(Band.of(band.axis_xy, 1 / scale), np.append(stations, stations[-1] + 1 / scale), height, 1)
+    strip = Strip(Band.of(band.axis_xy, 1 / scale), np.append(stations, stations[-1] + 1 / scale), _height_for(band), 1)
     look = detector.look(frame.straighten(strip), twice=False)
     log_radii, likeness = (
         along_middle(look[name]).reshape(len(_GLANCES), -1)[:, _SEAM_CELLS:-_SEAM_CELLS].mean(axis=1)
         for name in ("log_radius", "conductor")
     )
     return _widths(log_radii) / scale, likeness
+
+
+def _height_for(band: Band) -> int:
+    """A thin conductor's strip is lower, which leaves out scenery that would only cost time and raise alarms."""
+    thin = band.radius_px * maps.strip_scale(band.radius_px) < _LOW_STRIP_PX / 5
+    return _LOW_STRIP_PX if thin else damage_maps.STRIP_HEIGHT
 
 
 def _widths(log_radii: Array) -> Array:

@@ -21,7 +21,7 @@ HIDDEN = "hidden or unclear"
 
 MIN_WIDTH_PX = 12
 """An outer strand is about a sixth of the diameter, and needs two pixels to be told from its neighbours."""
-# The finder sees the photo shrunk, and a glance at half size, so both may put a width too low. These are their margins.
+# The finder sees the photo shrunk, and a glance only a few places, so both may put a width too low.
 _WORTH_A_GLANCE_PX, _WORTH_READING_PX = 0.75 * MIN_WIDTH_PX, 0.9 * MIN_WIDTH_PX
 _SURELY_WIDE_PX = 4 * MIN_WIDTH_PX
 _SHORT_STRIP_PX = 1000  # Reading it costs little more than a glance.
@@ -44,10 +44,9 @@ class ConductorExaminer:
         """Damage that can be seen is reported even where the conductor as a whole cannot be assessed."""
         conductors: list[ConductorResult] = []
         findings: list[Finding] = []
-        frame.use_what_is_decoded()
-        # All the glances come first: reading a conductor decodes the photo anew, which would change what they see.
         likely = [conductor for conductor in found if conductor.confidence >= _LEAST_SHARE * self.thresholds[CONDUCTOR]]
-        for conductor, settled in [(conductor, self._at_a_glance(frame, conductor)) for conductor in likely]:
+        for conductor in likely:
+            settled = self._at_a_glance(frame, conductor)
             reading = None if settled else read_whole(frame, conductor.band, self.detector)
             result = _judged(frame, conductor, reading) if reading else settled
             if result and result.confidence >= self.thresholds[CONDUCTOR]:
@@ -60,7 +59,7 @@ class ConductorExaminer:
         band, widest_px = conductor.band, 2 * conductor.band.radii_px.max()
         if widest_px < _WORTH_A_GLANCE_PX:
             return _result(frame, conductor, 2 * band.radius_px, conductor.confidence, TOO_THIN)
-        short = frame.decoded_scale == 1 and band.length_px * strip_scale(band.radius_px) < _SHORT_STRIP_PX
+        short = band.length_px * strip_scale(band.radius_px) < _SHORT_STRIP_PX
         if short or (widest_px > _SURELY_WIDE_PX and conductor.confidence >= _PLAIN):
             return None
         widths, likeness = glance(frame, band, self.detector)

@@ -78,11 +78,6 @@ class Frame:
         if self.decoded_scale < 0.85 * min(scale, 1.0):
             self._refine(1.0)
 
-    def use_what_is_decoded(self) -> None:
-        """Have the full size at hand, if that costs nothing."""
-        if self._spare is not None:
-            self.decode_for(1)
-
     def _refine(self, scale: float) -> None:
         finer = self._decode(scale) if self._spare is None else self._spare
         follows = self.decoded_scale > 0.45 * self._scale_of(finer)
