@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from linepatrol import Inspector, Survey, inspect_into, write_reports
-from linepatrol.media.recordings import Recording
+from linepatrol.media.recordings import Recording, sampled
 from linepatrol.originals import Originals
 from linepatrol.render.clips import flown, write_clip
 from linepatrol.runs import inspect_files, list_inputs
@@ -73,6 +73,17 @@ def test_a_flicker_in_the_one_sharp_frame_is_not_reported(inspector, views, tmp_
     assessment = inspect_into(tmp_path / "out", write_clip(tmp_path / "a.mp4", frames), inspector=inspector, fps=fps)
     assert 0.333 in [line.time_s for line in assessment.flight.files] and inspector.inspect(views(10)).findings
     assert not assessment.defects and not any(line.findings for line in assessment.flight.files)
+
+
+@pytest.mark.parametrize(("frames", "defects"), [(3, 0), (5, 1)])
+def test_frames_within_a_flicker_count_as_one(inspector, views, tmp_path, frames, defects):
+    file = write_clip(tmp_path / "a.mp4", (views(number, 8 <= number < 8 + frames) for number in range(20)))
+    assert len(inspect_into(tmp_path / "out", file, inspector=inspector, fps=30).defects) == defects
+
+
+def test_frames_that_are_equally_sharp_are_taken_evenly(clip):
+    times = [sample.moment.time_s for sample in sampled(Recording(clip).moments(), 4)]
+    assert len(times) == 12 and np.diff(times).max() < 0.35
 
 
 def test_gaps_at_one_place_on_either_side_of_a_cut_are_two(inspector, string_photo, tmp_path):

@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import Self
 
 from linepatrol.geometry import Array
-from linepatrol.media.recordings.moments import Moment, Sample, witnesses_among
+from linepatrol.media.recordings.moments import Moment, Sample, remember, witnesses_among
 
 _RETRY_S = 1
 _MOST_GREYS = 120
@@ -38,7 +38,7 @@ class Feed:
     def __init__(self, source: Source, on_event: Callable[..., None]) -> None:
         self._source, self._on_event, self._started = source, on_event, time.monotonic()
         self._news, self._stopping = threading.Condition(), threading.Event()
-        self._recent, self._greys = deque[Moment](maxlen=5), deque[Array](maxlen=_MOST_GREYS)
+        self._recent, self._greys = deque[Moment](), deque[Array](maxlen=_MOST_GREYS)
         self._arrived, self._received, self._taken, self._ended = 0.0, 0, 0, False
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._read, daemon=True)
@@ -96,7 +96,7 @@ class Feed:
 
     def _keep(self, moment: Moment) -> None:
         with self._news:
-            self._recent.append(moment)
+            remember(moment, self._recent)
             self._greys.append(moment.grey)
             self._arrived, self._received = time.monotonic(), self._received + 1
             self._news.notify()

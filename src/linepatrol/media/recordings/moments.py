@@ -16,7 +16,10 @@ from linepatrol.media.metadata import Metadata
 GREY_PX = 480
 WITNESS_S = 0.1
 """Far enough from a frame for its noise to differ, and near enough to show what it shows."""
-_FARTHEST_WITNESS_S = 0.26
+NEAREST_WITNESS_S, _FARTHEST_WITNESS_S = 0.075, 0.26
+_MOST_NEIGHBOURS = 26  # On each side. Enough to reach a witness at 240 frames a second.
+_OFF_MIDDLE_COST = 0.3
+"""Of a frame's sharpness, for each stretch that it lies from the middle of its own. Equal frames are taken evenly."""
 
 
 @dataclass(eq=False)
@@ -57,14 +60,21 @@ def grey_size(size_wh: tuple[int, int]) -> tuple[int, int]:
 
 
 def witnesses_among(others: Iterable[Moment], moment: Moment) -> list[Moment]:
-    near = [one for one in others if one is not moment and abs(one.time_s - moment.time_s) <= _FARTHEST_WITNESS_S]
+    near = [one for one in others if NEAREST_WITNESS_S <= abs(one.time_s - moment.time_s) <= _FARTHEST_WITNESS_S]
     sides = ([one for one in near if (one.time_s < moment.time_s) == before] for before in (True, False))
     return [min(side, key=lambda one: abs(abs(one.time_s - moment.time_s) - WITNESS_S)) for side in sides if side]
 
 
+def remember(moment: Moment, past: deque[Moment]) -> None:
+    """Add a frame, and drop those that are older than its witness."""
+    past.append(moment)
+    while len(past) > _MOST_NEIGHBOURS or (len(past) > 2 and moment.time_s - past[1].time_s >= WITNESS_S):
+        past.popleft()
+
+
 def sampled(moments: Iterable[Moment], per_second: float, also_s: Container[float] = ()) -> Iterator[Sample]:
     """The sharpest frame of each equal stretch of time, and those at some times, to the millisecond."""
-    best, greys, own_greys, stretch = None, list[Array](), 0, (0, 0.0)
+    best, greys, own_greys, stretch, best_merit = None, list[Array](), 0, (0, 0.0), 0.0
     for moment, neighbours in _with_neighbours(moments):
         asked_for = round(moment.time_s, 3) in also_s
         own_stretch = math.floor(moment.time_s * per_second + 1e-6), moment.time_s if asked_for else -1
@@ -72,24 +82,24 @@ def sampled(moments: Iterable[Moment], per_second: float, also_s: Container[floa
             yield Sample(best[0], greys[:own_greys], best[1])
             best, greys = None, greys[own_greys:]
         greys.append(moment.grey)
-        if not best or moment.sharpness > best[0].sharpness:
-            best, own_greys, stretch = (moment, witnesses_among(neighbours, moment)), len(greys), own_stretch
+        off_middle = abs(moment.time_s * per_second - own_stretch[0] - 0.5)
+        if (merit := moment.sharpness * (1 - _OFF_MIDDLE_COST * off_middle)) > best_merit or not best:
+            best, own_greys = (moment, witnesses_among(neighbours, moment)), len(greys)
+            stretch, best_merit = own_stretch, merit
     if best:
         yield Sample(best[0], greys[:own_greys], best[1])
 
 
 def _with_neighbours(moments: Iterable[Moment]) -> Iterator[tuple[Moment, list[Moment]]]:
-    past, coming = deque[Moment](maxlen=8), deque[Moment]()
+    past, coming = deque[Moment](), deque[Moment]()
 
     def next_one() -> tuple[Moment, list[Moment]]:
-        past.append(moment := coming.popleft())
-        while len(past) > 2 and moment.time_s - past[1].time_s >= WITNESS_S:
-            past.popleft()
+        remember(moment := coming.popleft(), past)
         return moment, [*past, *coming]
 
     for latest in moments:
         coming.append(latest)
-        while len(coming) > 8 or latest.time_s - coming[0].time_s >= WITNESS_S:
+        while len(coming) > _MOST_NEIGHBOURS or latest.time_s - coming[0].time_s >= WITNESS_S:
             yield next_one()
     while coming:
         yield next_one()

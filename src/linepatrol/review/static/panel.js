@@ -42,7 +42,7 @@ export function showDefect(defect, at, suggested, { save, pickSighting, merge })
     sighting.strip && sighting.strip_span ? curves(sighting) : el("span"),
     el("div", { className: "row" }, button("Kind", "t"), button("Severity", "s"), button("Repaired", "r"), button("Merge", "m")),
     kept || fields(defect, save),
-    several && el("h3", {}, `Seen in ${defect.sightings.length} photos `, key("["), key("]"), button("Split this one off", "l")),
+    several && el("h3", {}, `Seen in ${defect.sightings.length} pictures `, key("["), key("]"), button("Split this one off", "l")),
     several && el("div", { className: "thumbs", id: "sightings" }, defect.sightings.map((one, index) =>
       el("button", { ariaPressed: index === at, title: one.photo.path, onclick: () => pickSighting(index) }, picture(one.crop)))),
     suggested.length && el("h3", { className: "caution" }, "May be the same defect"),

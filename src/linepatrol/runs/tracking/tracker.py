@@ -11,6 +11,7 @@ import numpy as np
 from linepatrol.geometry import Array
 from linepatrol.inspector import Inspector
 from linepatrol.media.recordings import Moment, Sample
+from linepatrol.media.recordings.moments import NEAREST_WITNESS_S
 from linepatrol.results import Finding, PhotoResult, Record, StringResult
 from linepatrol.runs.tracking.flow import motions
 from linepatrol.runs.tracking.tracks import DefectTrack, StringTrack, Track, anchors_in, apart, moved_box, paired
@@ -22,6 +23,8 @@ _ENOUGH = 2.7
 """A sighting weighs from 1 at its threshold to 2 at certainty. So one is never enough, and three always are."""
 _STRING_MEMORY_S, _DEFECT_MEMORY_S = 5, 10
 _BETTER_DEFECT, _BETTER_STRING = 1.08, 1.6
+_Vote = tuple[float, float]
+"""A sighting's weight, and its time."""
 
 
 class Settled(NamedTuple):
@@ -83,7 +86,7 @@ class Tracker:
         named = {"strings": _named(result.strings, strings), "findings": _named(result.findings, defects)}
         self._held.append(held := _Held(sample, result.model_copy(update=named), strings, defects))
         for finding, defect in zip(held.result.findings, defects, strict=True):
-            if self._weight_of(defect) >= _ENOUGH:
+            if not defect.confirmed and _is_enough(self._weights_of(defect)):
                 self._confirm(defect, held.result, finding)
         return held.confirmed()
 
@@ -121,17 +124,16 @@ class Tracker:
         least = settings.thresholds[finding.kind] if settings.min_confidence is None else settings.min_confidence
         return 1 + (finding.confidence - least) / (1 - least) if least < 1 else 2
 
-    def _weight_of(self, defect: DefectTrack) -> float:
-        return sum(
-            self._weight(held.result.findings[held.defects.index(defect)])
+    def _weights_of(self, defect: DefectTrack) -> list[_Vote]:
+        return [
+            (self._weight(held.result.findings[held.defects.index(defect)]), held.sample.moment.time_s)
             for held in self._held
             if defect in held.defects
-        )
+        ]
 
     def _confirm(self, defect: DefectTrack, result: PhotoResult, finding: Finding) -> None:
-        if not defect.confirmed:
-            defect.confirmed = True
-            self._on_defect(result, finding)
+        defect.confirmed = True
+        self._on_defect(result, finding)
 
     def _hear_witnesses(self, held: _Held) -> None:
         """A defect that was only glimpsed is looked for in the frames beside its own.
@@ -145,10 +147,10 @@ class Tracker:
         }
         if not doubts:
             return
-        moment, weights = held.sample.moment, {defect: self._weight_of(defect) for defect in doubts}
+        moment, weights = held.sample.moment, {defect: self._weights_of(defect) for defect in doubts}
         counted = {other.sample.moment for other in self._held}
         for witness in held.sample.witnesses:
-            if witness in counted or min(weights.values()) >= _ENOUGH:
+            if witness in counted or all(map(_is_enough, weights.values())):
                 continue
             found = self._inspector.inspect_frame(witness.frame()).findings
             shapes = [anchors_in(finding) for finding in doubts.values()]
@@ -157,10 +159,19 @@ class Tracker:
             ):
                 box = moved_box(np.reshape(finding.box, (2, 2)), np.eye(2, 3) if matrix is None else matrix)
                 same = (one for one in found if alike(one.kind, finding.kind) and apart(box, one) < 1)
-                weights[defect] += max(map(self._weight, same), default=0)
+                weights[defect] += [(self._weight(one), witness.time_s) for one in same]
         for defect, finding in doubts.items():
-            if weights[defect] >= _ENOUGH or not held.sample.witnesses:
+            if _is_enough(weights[defect]) or not held.sample.witnesses:
                 self._confirm(defect, held.result, finding)
+
+
+def _is_enough(votes: list[_Vote]) -> bool:
+    """Frames close in time share their errors, and count as one. So the rate does not decide what is reported."""
+    counted: list[_Vote] = []
+    for weight, time_s in sorted(votes, reverse=True):
+        if all(abs(time_s - other_s) >= NEAREST_WITNESS_S for _, other_s in counted):
+            counted.append((weight, time_s))
+    return sum(weight for weight, _ in counted) >= _ENOUGH
 
 
 def _named(seen: Sequence[Record], tracks: Sequence[Track]) -> list[Record]:
