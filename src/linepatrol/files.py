@@ -18,9 +18,13 @@ def read_text(file: Path) -> str:
 
 def text_of(data: bytes) -> str:
     """In UTF-8, UTF-16 or a code page. Raises `UnicodeDecodeError` for what is no text."""
+    return data.decode(encoding_of(data))
+
+
+def encoding_of(data: bytes) -> str:
     import chardet  # Most runs read no text, and its tables take a while to load.
 
-    return data.decode(chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8")
+    return chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8"
 
 
 def remove_drafts(folder: Path, is_draft: Callable[[str], bool]) -> None:

@@ -57,7 +57,8 @@ def test_split_mends_the_leak_that_check_reports(cli, labelled, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["convert", "set", "--to", "coco", "--out", "set"], "not empty"),
+        (["convert", "set", "--to", "coco", "--out", "."], "not empty"),
+        (["convert", "set", "--to", "coco", "--out", "set/coco"], "inside the set"),
         (["convert", "set", "--to", "coco", "--out", "x", "--format", "yolo"], "no YOLO labels"),
         (["convert", "set", "--to", "coco", "--out", "x", "--kind", "isolator"], "CLASS=KIND"),
         (["split", "set", "--out", "x", "--shares", "70-30"], "70:15:15"),

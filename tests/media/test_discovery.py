@@ -48,3 +48,8 @@ def test_a_name_that_is_not_utf8_can_be_stored(tmp_path):
 def test_a_wrong_path_is_named(tmp_path):
     with pytest.raises(UsageError, match="nowhere: no such file"):
         names(tmp_path / "nowhere")
+
+
+def test_a_cards_system_folder_is_not_entered(tmp_path):
+    touch(tmp_path, "System Volume Information/IndexerVolumeGuid")
+    assert names(tmp_path) == {"System Volume Information": "a folder of the operating system"}

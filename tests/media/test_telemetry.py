@@ -47,9 +47,9 @@ def test_real_files(shared, name, time_s, expected):
     assert place(Telemetry(shared / "data/dji/srt" / name), time_s) == expected
 
 
-@pytest.mark.parametrize("saved", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
-def test_the_position_follows_the_time_and_a_cut_number_is_not_used(tmp_path, saved):
-    (file := tmp_path / "a.SRT").write_bytes(saved(H20T))
+@pytest.mark.parametrize(("end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")])
+def test_the_position_follows_the_time_and_a_cut_number_is_not_used(tmp_path, end, encoding):
+    (file := tmp_path / "a.SRT").write_bytes(H20T.replace("\n", end).encode(encoding))
     telemetry = Telemetry(file)
     assert [place(telemetry, time_s) for time_s in (0.9, 1, 2.5, 9)] == [(47.5, -8.25), *[(47.6, -8.26)] * 2, None]
     assert telemetry.at(61).taken == datetime(2023, 4, 5, 10, 1, 1)

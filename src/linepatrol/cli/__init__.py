@@ -1,5 +1,7 @@
 """The command line: arguments and progress. Commands import what they need when they run, to start quickly."""
 
+import warnings
+
 import typer
 
 from linepatrol.cli import allocator, console, dataset, evaluate, inspect, paper, survey, train, watch
@@ -8,6 +10,7 @@ from linepatrol.cli import allocator, console, dataset, evaluate, inspect, paper
 def _set_up() -> None:
     allocator.keep_freed_memory()
     console.escape_what_cannot_be_shown()
+    warnings.filterwarnings("ignore", r"Image size \(")  # Pillow's, about a photo that is refused with our own message.
 
 
 app = typer.Typer(

@@ -74,6 +74,7 @@ def convert(
     format: options.InFormat = None,
 ) -> None:
     """Copy a set with its labels in another format."""
+    _require_outside(data, out)
     with console.plain_errors():
         _write(usable_photos(data, kind, format), out, to)
 
@@ -91,6 +92,7 @@ def split(
     """Copy a set into train, val and test folders. Copies, near-copies and frames of one video stay together."""
     from linepatrol.datasets import assign_parts, find_links, read_dataset, with_scenes
 
+    _require_outside(data, out)
     numbers = [float(share) if share.strip().replace(".", "", 1).isdecimal() else -1 for share in shares.split(":")]
     if len(numbers) not in (2, 3) or min(numbers) < 0 or not numbers[0]:
         raise typer.BadParameter(f"{shares!r} is not like 70:15:15", param_hint="--shares")
@@ -127,6 +129,7 @@ def masks(
     from linepatrol.datasets.formats import FORMATS
     from linepatrol.files import require_empty
 
+    _require_outside(data, out)
     if not FORMATS[to].KEEPS_OUTLINES:
         raise typer.BadParameter(f"{to} cannot hold outlines", param_hint="--to")
     with console.plain_errors(), console.progress_bar() as bar:
@@ -169,6 +172,11 @@ def usable_photos(data: Path, kinds: list[str] | None, format: str | None) -> li
 
     _list_problems(dataset := read_dataset(data, options.kinds_of(kinds), format))
     return dataset.usable()
+
+
+def _require_outside(data: Path, out: Path) -> None:
+    if out.resolve().is_relative_to(data.resolve()):
+        raise typer.BadParameter("lies inside the set, which would then hold each photo twice", param_hint="--out")
 
 
 def _list_problems(dataset: "Dataset", every: bool = False) -> None:

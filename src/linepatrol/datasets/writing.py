@@ -30,7 +30,7 @@ def write_dataset(photos: Sequence[LabelledPhoto], out: str | os.PathLike[str], 
         for part, members in parts.items():
             _write_part(members, draft / part, format, kinds)
         if format == "yolo":
-            folders = {part or "train": str(Path(part, "images")) for part in parts}
+            folders = {part or "train": Path(part, "images").as_posix() for part in parts}
             settings = yaml.safe_dump(folders | {"names": dict(enumerate(kinds))}, allow_unicode=True)
             (draft / "data.yaml").write_text(settings, encoding="utf-8")
 

@@ -13,6 +13,7 @@ from linepatrol.media.photos import PHOTO_SUFFIXES
 from linepatrol.media.recordings import is_recording
 
 _THERMAL_VIDEO = re.compile(r"DJI_\d+_\d+_T(_.*)?", re.IGNORECASE)
+_SYSTEM_FOLDERS = ("system volume information", ".spotlight-v100", ".fseventsd")  # On a card, and often locked.
 _NOT_READ = {
     **dict.fromkeys((".dng", ".arw", ".cr2", ".cr3", ".nef", ".iiq"), "raw photos are not supported; export as JPEG"),
     **dict.fromkeys((".heic", ".heif", ".avif"), "HEIC and AVIF photos are not supported; export as JPEG"),
@@ -70,6 +71,8 @@ def _walk(folder: Path, root: Path, seen: set[str], is_output: Callable[[Path], 
                 yield Input(entry, name, "skipped", "a link to a folder that holds this one")
             elif entry.name.lower().startswith((".trash", "$recycle.bin")):
                 yield Input(entry, name, "skipped", "a folder of deleted files")
+            elif entry.name.lower() in _SYSTEM_FOLDERS:
+                yield Input(entry, name, "skipped", "a folder of the operating system")
             else:
                 yield from _walk(entry, root, seen, is_output)
         elif _first_visit(entry, seen):

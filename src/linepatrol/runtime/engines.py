@@ -45,7 +45,7 @@ def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int =
     if device != "cpu" and engine != "onnxruntime":
         raise PackError(f"the device {device} needs the engine onnxruntime")
     if importlib.util.find_spec(engine) is None:
-        remedy = f"run 'pip install {engine}'" if device == "cpu" else gpu.REMEDY
+        remedy = f"run 'pip install {engine}'" if device == "cpu" else gpu.remedy()
         raise PackError(f"the engine {engine} is not installed; {remedy}")
     own = pack.manifest.stages[stage]
     side_px = own.input_px if own.fixed_size else _WARM_UP_PX

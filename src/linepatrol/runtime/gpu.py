@@ -4,16 +4,19 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from linepatrol.errors import PackError
+from linepatrol.errors import PackError, install_command
 
 PROVIDERS = {"cuda": ["CUDAExecutionProvider"], "tensorrt": ["TensorrtExecutionProvider", "CUDAExecutionProvider"]}
-REMEDY = 'run pip install "linepatrol[gpu]", with no other onnxruntime installed; for a Jetson, see docs/jetson.md'
+
+
+def remedy() -> str:
+    return f"run {install_command('gpu')}, with no other onnxruntime installed; for a Jetson, see docs/jetson.md"
 
 
 def session_on(device: str, onnxruntime: Any, onnx: bytes, options: Any, sha256: str) -> Any:
     wanted = PROVIDERS[device]
     if wanted[0] not in onnxruntime.get_available_providers():
-        raise PackError(f"the device {device} is not there: this onnxruntime was built without it; {REMEDY}")
+        raise PackError(f"the device {device} is not there: this onnxruntime was built without it; {remedy()}")
     onnxruntime.preload_dlls()  # CUDA and cuDNN may have been installed with pip.
     # Strips come in many widths, and cuDNN would try all its algorithms on each.
     settings: list[dict[str, str]] = [{"cudnn_conv_algo_search": "HEURISTIC"}]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from linepatrol.files import encoding_of
 from linepatrol.media.metadata import Metadata, fix
 
 _TIME = r"(\d{1,3}):(\d\d):(\d\d)[,.](\d{3})"
@@ -29,7 +30,9 @@ class Telemetry:
         if file is None:
             return
         span = None
-        with file.open(encoding="utf-8-sig", errors="replace") as lines:
+        with file.open("rb") as content:
+            encoding = encoding_of(content.read(_LONGEST_LINE))
+        with file.open(encoding=encoding, errors="replace") as lines:
             for line in iter(lambda: lines.readline(_LONGEST_LINE), ""):
                 if cue := _CUE.match(line):
                     span = _seconds(*cue.groups()[:4]), _seconds(*cue.groups()[4:])
