@@ -53,17 +53,24 @@ def main(folder: str, stage: str, *data: str) -> None:
 
 
 def fed_with_bytes(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Pixels have 8 bits already. They go to the first convolution as they are, and are not rounded again."""
-    graph = model.graph
-    turned = next(node for node in graph.node if node.op_type == "Transpose").output[0]
+    """Pixels have 8 bits already, so the first convolution's steps are their own, and rounding changes none."""
+    graph, node = model.graph, onnx.helper.make_node
+    turn = next(node for node in graph.node if node.op_type == "Transpose")
     first = next(node for node in graph.node if node.op_type == "Conv")
-    feed = next(node for node in graph.node if node.output[0] == first.input[0])
-    feed.input[:] = turned, "pixel_step", "pixel_zero"
-    graph.initializer.extend(
-        map(onnx.numpy_helper.from_array, (np.float32(1 / SPREAD), np.uint8(MEAN)), feed.input[1:])
-    )
-    graph.node.remove(feed)
-    graph.node.insert(list(graph.node).index(first), feed)
+    # OpenVINO drops a rounding that is exactly the identity, and then runs that convolution in floating point.
+    constants = {"mean": np.float32(MEAN), "factor": np.float32(0.999 / SPREAD), "step": np.float32(1 / SPREAD)}
+    constants["zero"] = np.uint8(MEAN)
+    graph.initializer.extend(onnx.numpy_helper.from_array(value, f"rgb_{name}") for name, value in constants.items())
+    feed = [
+        node("Cast", turn.output, ["rgb_float"], to=onnx.TensorProto.FLOAT),
+        node("Sub", ["rgb_float", "rgb_mean"], ["rgb_centred"]),
+        node("Mul", ["rgb_centred", "rgb_factor"], ["rgb_scaled"]),
+        node("QuantizeLinear", ["rgb_scaled", "rgb_step", "rgb_zero"], ["rgb_rounded"]),
+        node("DequantizeLinear", ["rgb_rounded", "rgb_step", "rgb_zero"], ["rgb_fed"]),
+    ]
+    first.input[0], place = "rgb_fed", list(graph.node).index(first)
+    for one in reversed(feed):
+        graph.node.insert(place, one)
     return onnxscript.optimizer.remove_unused_nodes(model) or model
 
 

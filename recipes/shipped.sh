@@ -76,4 +76,5 @@ quantise() { python "$recipes/quantise.py" "$work/pack" "$@"; }
 quantise finder "$work/tiles-3" "$work/rope" "${real[@]:0:2}"
 quantise reader "$work/close-3" "${real[@]:0:2}" "$data/strips/train"
 quantise shells "$work/shells" "$data/porcelain/train" "$data/strips/train"
+quantise conductors "$work/conductors" "$work/rope" "$work/wires"
 python "$recipes/../benchmarks/calibration.py" "$work/pack" --shared "$data/.."

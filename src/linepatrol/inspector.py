@@ -119,7 +119,8 @@ class Inspector:
             if self._reader or follows:
                 self._finder = build.finder(bool(self._reader), follows, limit)
                 self._least |= {part: min(threshold, limit) for part, threshold in stages["finder"].thresholds.items()}
-        self._calibration = {kind: own for name in self._models for kind, own in stages[name].calibration.items()}
+        used = sorted({name for name, _ in self._models})
+        self._calibration = {kind: own for name in used for kind, own in stages[name].calibration.items()}
         defaults = {kind: pack.threshold(kind) if kind in self._calibration else own for kind, own in defaults.items()}
         for kind, wanted in (defaults if min_confidence is None else dict.fromkeys(defaults, min_confidence)).items():
             self._least[kind] = self._calibration[kind].score(wanted) if kind in self._calibration else wanted
@@ -141,7 +142,7 @@ class Inspector:
                 stages[name].calibration,
                 stages[name].settings,
             )
-            for name in sorted(self._models)
+            for name in used
         ]
         same = (self.settings.model_dump(exclude={"models"}), self._least, weights, engine, version("linepatrol"))
         self.fingerprint = hashlib.sha256(repr(same).encode()).hexdigest()[:8]
@@ -154,9 +155,7 @@ class Inspector:
 
     def flops_spent(self) -> float | None:
         """By its networks so far, if one thread has called it. None if the pack does not record their cost."""
-        costs = [
-            (self.pack.manifest.stages[name].flops_per_px, model.pixels_seen) for name, model in self._models.items()
-        ]
+        costs = [(self.pack.manifest.stages[name].flops_per_px, model.pixels_seen) for name, model in self._models]
         return None if any(cost is None for cost, _ in costs) else sum((cost or 0) * pixels for cost, pixels in costs)
 
     def with_anomaly_threshold(self, value: float) -> Self:

@@ -16,8 +16,8 @@ class Stages:
     def __init__(self, pack: Pack, engine: str | None = None, threads: int = 1, device: str = "cpu") -> None:
         self._device = device
         self._pack, self._stages, self._engine, self._threads = pack, pack.manifest.stages, engine, threads
-        self.models: dict[str, Model] = {}
-        """Those that were loaded, by stage."""
+        self.models: list[tuple[str, Model]] = []
+        """Those that were loaded, each with its stage."""
         self.thresholds: dict[str, float] = {}
         """Of the kinds of defect that they look for."""
 
@@ -51,7 +51,7 @@ class Stages:
 
     def conductors(self, least: dict[str, float], diameter_mm: float | None) -> ConductorExaminer | BoxExaminer:
         if not self.boxes_damage:
-            return ConductorExaminer(self._detector("conductors"), self.segmenter(), least, diameter_mm)
+            return ConductorExaminer(self._detector("conductors", confirms=True), self.segmenter(), least, diameter_mm)
         if diameter_mm is not None:
             raise PackError(f"{self._pack.folder}: the pack finds no conductors, so a diameter cannot give sizes")
         self.thresholds.update(self._stages["conductors"].thresholds)
@@ -72,11 +72,15 @@ class Stages:
         model, own = self._load(stage, boxes.IMPLEMENTATION), self._stages[stage]
         return boxes.BoxDetector(model, own.input_px, tuple(own.thresholds), own.settings.get("nms_iou", boxes.NMS_IOU))
 
-    def _detector(self, stage: str) -> Detector:
+    def _detector(self, stage: str, confirms: bool = False) -> Detector:
+        """One that `confirms` uses 8 bits only to pass over what is sound."""
         self.thresholds.update(self._stages[stage].thresholds)
-        return Detector(self._load(stage, damage_maps.IMPLEMENTATION), tuple(self._stages[stage].thresholds))
+        model = self._load(stage, damage_maps.IMPLEMENTATION)
+        exact = self._load(stage, damage_maps.IMPLEMENTATION, exact=True) if confirms and model.is_int8 else None
+        return Detector(model, tuple(self._stages[stage].thresholds), exact)
 
-    def _load(self, stage: str, implementation: str) -> Model:
+    def _load(self, stage: str, implementation: str, exact: bool = False) -> Model:
         self._pack.stage(stage, implementation)
-        self.models[stage] = load_model(self._pack, stage, self._engine, self._threads, self._device)
-        return self.models[stage]
+        model = load_model(self._pack, stage, self._engine, self._threads, self._device, exact)
+        self.models.append((stage, model))
+        return model

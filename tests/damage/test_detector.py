@@ -37,3 +37,24 @@ def test_boxes_come_back_upright_from_any_part_of_a_long_strip(angle_deg, along_
     (found,) = scan.damage({"red": 0.4})
     assert scan.outputs["red"].shape == (32, strip.width // 4) and strip.width > 2048
     assert iou(found.box, (x - 20, y - 11, x + 21, y + 12)) > 0.75
+
+
+def two_spots():
+    rgb = np.zeros((128, 1024, 3), np.uint8)
+    rgb[52:72, 200:230, 0] = rgb[52:72, 800:830, 0] = 255
+    return Frame.from_pixels(rgb), Strip.along(Band.straight((0, 64), (1024, 64), 48), 128, 48, 64)
+
+
+@pytest.mark.parametrize(("quick", "expected"), [(0.1, 0.1), (0.27, 0.9), (0.95, 0.9)])
+def test_the_exact_model_has_the_last_word_where_the_quick_one_sees_a_sign(quick, expected):
+    def rough(rgb):
+        return (outputs := red_spotter(rgb)) | {"red": outputs["red"] / 0.9 * quick}
+
+    found = Detector(rough, ("red",), red_spotter).scan(*two_spots()).damage({"red": 0.05})
+    assert [one.confidence for one in found] == pytest.approx([expected] * 2)
+
+
+def test_a_scan_around_a_point_leaves_out_the_rest():
+    scan = Detector(red_spotter, ("red",)).scan_around(*two_spots(), np.array([[815.0, 60]]))
+    (found,) = scan.damage({"red": 0.4})
+    assert scan.strip.width <= 192 and iou(found.box, (800, 52, 830, 72)) > 0.75

@@ -1,5 +1,6 @@
 """Run a damage detector along a strip, and read upright boxes in the photo off its maps."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from linepatrol.runtime import Model
 
 WIDTH_STEP = 4 * maps.SIZE_STEP  # OpenVINO takes five times as long on a width that it has not met yet.
 _PIECE_PX, _OVERLAP_PX = 1024, 128  # Half the overlap is as far as the network looks for context.
-_WORTH_A_SECOND_LOOK = 0.3
+_WORTH_AN_EXACT_LOOK, _WORTH_A_SECOND_LOOK = 0.25, 0.3
 _MAX_CANDIDATES = 60
 _SAME_DAMAGE = 0.55  # Of the smaller box, lying in the larger.
 
@@ -71,8 +72,9 @@ class Scan:
 
 
 class Detector:
-    def __init__(self, model: Model, kinds: tuple[str, ...]) -> None:
-        self._model, self.kinds = model, kinds
+    def __init__(self, model: Model, kinds: tuple[str, ...], exact: Model | None = None) -> None:
+        """`exact` takes over from a quicker `model` wherever that sees a sign of damage."""
+        self._model, self.kinds, self._exact = model, kinds, exact
 
     def scan(self, frame: Frame, strip: Strip) -> Scan:
         """A long strip goes through in overlapping pieces, so that memory does not grow with it."""
@@ -84,17 +86,35 @@ class Detector:
         joined = {name: np.concatenate([piece[name] for piece in pieces], axis=1) for name in pieces[0]}
         return Scan(strip, joined, frame.size_wh)
 
+    def scan_around(self, frame: Frame, strip: Strip, points_xy: Array) -> Scan:
+        """Only the stretch that holds some points of the photo."""
+        xs = np.clip(strip.from_photo(points_xy)[:, 0], 0, strip.width)
+        columns = _with_context(xs.min(), xs.max())
+        return self.scan(frame, strip.window(columns.start, columns.stop - columns.start))
+
     def look(self, pixels: Array, twice: bool = True) -> dict[str, Array]:
         """Where there may be damage, the mean of two looks, the second upside down. Chance errors seldom repeat."""
-        outputs, margin = self._model(pixels), _OVERLAP_PX // 2
-        heat = np.max([outputs[kind].max(axis=0) for kind in self.kinds], axis=0)
-        if not twice or not len(xs := np.flatnonzero(heat >= _WORTH_A_SECOND_LOOK) * maps.STRIDE):
-            return outputs
-        start, end = (
-            max((xs[0] - margin) // WIDTH_STEP, 0) * WIDTH_STEP,
-            -(-(xs[-1] + margin) // WIDTH_STEP) * WIDTH_STEP,
-        )
-        for name, values in self._model(cv2.flip(pixels[:, start:end], -1)).items():
-            first = outputs[name][:, start // maps.STRIDE : end // maps.STRIDE]
-            first[:] = (first + values[::-1, ::-1] * (-1 if name.startswith("offset_") else 1)) / 2
+        outputs = self._model(pixels)
+        if twice and self._exact and (columns := self._columns_from(_WORTH_AN_EXACT_LOOK, outputs)):
+            for name, values in self._exact(np.ascontiguousarray(pixels[:, columns])).items():
+                outputs[name][:, _cells(columns)] = values
+        if twice and (columns := self._columns_from(_WORTH_A_SECOND_LOOK, outputs)):
+            for name, values in (self._exact or self._model)(cv2.flip(pixels[:, columns], -1)).items():
+                first = outputs[name][:, _cells(columns)]
+                first[:] = (first + values[::-1, ::-1] * (-1 if name.startswith("offset_") else 1)) / 2
         return outputs
+
+    def _columns_from(self, least: float, outputs: dict[str, Array]) -> slice | None:
+        """The pixel columns that hold all such heat, with context."""
+        heat = np.max([outputs[kind].max(axis=0) for kind in self.kinds], axis=0)
+        xs = np.flatnonzero(heat >= least) * maps.STRIDE
+        return _with_context(xs[0], xs[-1]) if len(xs) else None
+
+
+def _with_context(first_px: float, last_px: float) -> slice:
+    start, end = (first_px - _OVERLAP_PX / 2) / WIDTH_STEP, (last_px + _OVERLAP_PX / 2) / WIDTH_STEP
+    return slice(max(math.floor(start), 0) * WIDTH_STEP, math.ceil(end) * WIDTH_STEP)
+
+
+def _cells(columns: slice) -> slice:
+    return slice(columns.start // maps.STRIDE, columns.stop // maps.STRIDE)

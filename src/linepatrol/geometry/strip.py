@@ -74,10 +74,10 @@ class Strip:
         """The strip's pixels, from an image of the part `covers` of the photo. What lies outside it is black."""
         centres, down = self._middles
         scale = np.array([pixels.shape[1] / (covers[2] - covers[0]), pixels.shape[0] / (covers[3] - covers[1])])
-        centres = ((centres - covers[:2]) * scale - 0.5).astype(np.float32)
+        centres = np.ascontiguousarray(((centres - covers[:2]) * scale - 0.5).T, np.float32)
         rows = (np.arange(self.height, dtype=np.float32) + 0.5 - self.height / 2)[:, None]
-        steps = (down * scale).astype(np.float32)
-        xs, ys = (centres[:, axis] + rows * steps[:, axis] for axis in (0, 1))
+        steps = np.ascontiguousarray((down * scale).T, np.float32)
+        xs, ys = (centres[axis] + rows * steps[axis] for axis in (0, 1))
         return cv2.remap(pixels, xs, ys, cv2.INTER_LINEAR)
 
     def _columns(self, xs: Array) -> tuple[Array, Array]:

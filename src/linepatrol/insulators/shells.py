@@ -36,16 +36,11 @@ class ShellExaminer:
         wanted = _ZOOM * band.radius_px * frame.decoded_scale
         radius = max((radius for radius in _STRIP_RADII if radius <= wanted), default=_STRIP_RADII[0])
         longer, findings = band.extended(band.radii_px[0], band.radii_px[-1]), []
-
-        def seen_at(radius: int) -> list[Damage]:
-            strip = Strip.along(longer, radius * 8 // 3, radius, WIDTH_STEP)
-            return self.detector.scan(frame, strip).damage(
-                {kind: min(least[kind], _WORTH_A_SECOND_SIZE) for kind in self.detector.kinds}
-            )
-
-        candidates = seen_at(radius)
-        if any(damage.confidence >= _WORTH_A_SECOND_SIZE for damage in candidates):
-            others = seen_at(_OTHER_RADIUS[radius])
+        floors = {kind: min(least[kind], _WORTH_A_SECOND_SIZE) for kind in self.detector.kinds}
+        candidates = self.detector.scan(frame, _strip(longer, radius)).damage(floors)
+        if likely := [middle_of(damage.box) for damage in candidates if damage.confidence >= _WORTH_A_SECOND_SIZE]:
+            scan = self.detector.scan_around(frame, _strip(longer, _OTHER_RADIUS[radius]), np.array(likely))
+            others = scan.damage(floors)
             candidates = [_averaged(damage, others) for damage in candidates]
         for damage in (damage for damage in candidates if damage.confidence >= least[damage.kind]):
             middle = middle_of(damage.box)
@@ -79,6 +74,10 @@ class ShellExaminer:
         pairs = [(shell, gap) for shell in damage for gap in gaps if _same_disc(shell, gap)]
         dropped = [gap if displaces(shell, gap) else shell for shell, gap in pairs]
         return [finding for finding in gaps + damage if finding not in dropped]
+
+
+def _strip(band: Band, radius: int) -> Strip:
+    return Strip.along(band, radius * 8 // 3, radius, WIDTH_STEP)
 
 
 def _averaged(damage: Damage, others: list[Damage]) -> Damage:

@@ -16,7 +16,7 @@ from linepatrol.errors import PackError
 from linepatrol.geometry import Array
 from linepatrol.runtime import gpu
 from linepatrol.runtime.compiled import compiled_model
-from linepatrol.runtime.pack import Pack
+from linepatrol.runtime.pack import Pack, Stage
 
 Run = Callable[[Array], Array]
 _WARM_UP_PX = 64  # The smallest square that every stage of a free size takes.
@@ -25,8 +25,8 @@ _WARM_UP_PX = 64  # The smallest square that every stage of a free size takes.
 class Model:
     """One stage's network. Any number of threads may call it at once."""
 
-    def __init__(self, run: Run, outputs: list[str]) -> None:
-        self._run, self._outputs = run, outputs
+    def __init__(self, run: Run, outputs: list[str], is_int8: bool = False) -> None:
+        self._run, self._outputs, self.is_int8 = run, outputs, is_int8
         self.pixels_seen = 0
 
     def __call__(self, rgb: Array) -> dict[str, Array]:
@@ -35,8 +35,10 @@ class Model:
         return dict(zip(self._outputs, self._run(rgb[None])[0], strict=True))
 
 
-def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int = 1, device: str = "cpu") -> Model:
-    """With several `callers`, each call keeps to one core; with one, it uses them all."""
+def load_model(
+    pack: Pack, stage: str, engine: str | None = None, callers: int = 1, device: str = "cpu", exact: bool = False
+) -> Model:
+    """With several `callers`, each call keeps to one core; with one, it uses them all. `exact` rules out 8 bits."""
     if device not in ("cpu", *gpu.PROVIDERS):
         raise PackError(f"unknown device {device!r}; choose from cpu, {', '.join(gpu.PROVIDERS)}")
     engine = engine or (_best_engine() if device == "cpu" else "onnxruntime")
@@ -50,7 +52,8 @@ def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int =
     own = pack.manifest.stages[stage]
     side_px = own.input_px if own.fixed_size else _WARM_UP_PX
     try:
-        model = Model(ENGINES[engine](pack, stage, callers, device), own.outputs)
+        int8 = bool(own.int8_sha256) and not exact and _gains_by_int8(engine, device)
+        model = Model(ENGINES[engine](pack.read_onnx(stage, int8), own, callers, device), own.outputs, int8)
         # OpenVINO's bindings set up statics on their first call, and deadlock if two threads make that call at once.
         model(np.zeros((side_px, side_px, 3), dtype=np.uint8))
     except PackError:
@@ -64,6 +67,13 @@ def load_model(pack: Pack, stage: str, engine: str | None = None, callers: int =
 def _best_engine() -> str:
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
     return "openvino" if on_x86 and importlib.util.find_spec("openvino") else "onnxruntime"
+
+
+def _gains_by_int8(engine: str, device: str) -> bool:
+    """Where a CPU has bf16, that is as fast as 8 bits, and truer."""
+    if engine == "openvino":
+        return bool(_openvino_core().get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name() != "bf16")
+    return device == "cpu"
 
 
 @cache
@@ -80,14 +90,11 @@ def _openvino_core() -> Any:
         del sys.modules[converter]
 
 
-def _openvino(pack: Pack, stage: str, callers: int, device: str) -> Run:
-    core = _openvino_core()
-    # Where a CPU has bf16, that is as fast as 8 bits, and truer.
-    onnx = pack.read_onnx(stage, int8=core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name() != "bf16")
+def _openvino(onnx: bytes, stage: Stage, callers: int, device: str) -> Run:
     settings: dict[str, object] = {"NUM_STREAMS": callers, "INFERENCE_NUM_THREADS": callers} if callers > 1 else {}
     # The papers' detectors work out their boxes in the graph, for which bf16 has too few digits.
-    settings |= {"INFERENCE_PRECISION_HINT": "f32"} if pack.manifest.stages[stage].fixed_size else {}
-    compiled = compiled_model(core, onnx, settings | {"ENABLE_CPU_PINNING": False})
+    settings |= {"INFERENCE_PRECISION_HINT": "f32"} if stage.fixed_size else {}
+    compiled = compiled_model(_openvino_core(), onnx, settings | {"ENABLE_CPU_PINNING": False})
     local = threading.local()
 
     def run(batch: Array) -> Array:
@@ -99,7 +106,7 @@ def _openvino(pack: Pack, stage: str, callers: int, device: str) -> Run:
     return run
 
 
-def _onnxruntime(pack: Pack, stage: str, callers: int, device: str) -> Run:
+def _onnxruntime(onnx: bytes, stage: Stage, callers: int, device: str) -> Run:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read as the library loads.
     import onnxruntime
 
@@ -108,14 +115,11 @@ def _onnxruntime(pack: Pack, stage: str, callers: int, device: str) -> Run:
     options.intra_op_num_threads = 1 if callers > 1 else 0
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if device == "cpu":
-        onnx = pack.read_onnx(stage, int8=True)
         session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
     else:
-        session = gpu.session_on(
-            device, onnxruntime, pack.read_onnx(stage), options, pack.manifest.stages[stage].sha256
-        )
+        session = gpu.session_on(device, onnxruntime, onnx, options, stage.sha256)
     name = session.get_inputs()[0].name
     return lambda batch: session.run(None, {name: batch})[0]
 
 
-ENGINES: dict[str, Callable[[Pack, str, int, str], Run]] = {"openvino": _openvino, "onnxruntime": _onnxruntime}
+ENGINES: dict[str, Callable[[bytes, Stage, int, str], Run]] = {"openvino": _openvino, "onnxruntime": _onnxruntime}
