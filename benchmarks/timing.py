@@ -1,6 +1,6 @@
 """What the speed benchmarks share."""
 
-import os
+import re
 import statistics
 import subprocess
 import sys
@@ -21,11 +21,15 @@ def start(*arguments) -> subprocess.Popen:
 
 
 def finish(process: subprocess.Popen) -> float:
-    """Its peak memory in MB."""
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    """Its peak memory in MB, as Linux counts it. `getrusage` would count this process's too."""
+    peak_kb = 0
+    while process.poll() is None:
+        if found := re.search(rb"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_bytes()):
+            peak_kb = int(found[1])
+        time.sleep(0.02)
+    if process.returncode:
         sys.exit(f"failed: {process.args}")
-    return usage.ru_maxrss / 1024
+    return peak_kb / 1024
 
 
 def run(*arguments) -> Run:

@@ -103,8 +103,7 @@ def test_millimetres_come_only_with_a_diameter(inspector, conductor_photo):
 
 @pytest.mark.parametrize("width", [10, 14])
 def test_a_light_jpeg_is_read_as_its_pixels_are(inspector, conductor_photo, tmp_path, width):
-    """Such a file is first decoded at half size."""
     content = simplejpeg.encode_jpeg(conductor_photo(width=width, size=(4000, 2250)).rgb, 80)
     (file := tmp_path / "a.jpg").write_bytes(content)
     light, whole = (inspector.inspect(source).conductors[0] for source in (file, simplejpeg.decode_jpeg(content)))
-    assert (light.reason, light.width_px) == (whole.reason, pytest.approx(whole.width_px, rel=0.02))
+    assert light == whole

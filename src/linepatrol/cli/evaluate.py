@@ -27,6 +27,7 @@ def evaluate(
     """Score a model pack on labelled photos. Of a split set, its test part is scored, or else its validation part."""
     from linepatrol.evaluation import evaluate, write_evaluation
 
+    options.keep_compiled_models()
     with console.plain_errors(), console.progress_bar() as bar:
         photos = usable_photos(data, kind, format)
         if part := next((part for part in ("test", "val") if any(photo.part == part for photo in photos)), None):

@@ -10,7 +10,7 @@ import numpy as np
 from linepatrol.geometry import Array, Box, Strip, clip_box, grow_box
 from linepatrol.media.metadata import Metadata
 
-# Half size costs a JPEG decoder a tenth more than quarter size, and holds the discs of all but the farthest strings.
+# This size holds the discs of all but the farthest strings.
 _FIRST_DECODE_PX = 1900
 # Decoded pixels are enlarged up to this factor before the file is decoded again at full size.
 _MAX_ENLARGEMENT = 3

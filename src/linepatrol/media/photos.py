@@ -27,7 +27,6 @@ PHOTO_SUFFIXES = frozenset({".bmp", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".
 MAX_PIXELS = 250_000_000
 MAX_SIDE_PX = 32_000  # OpenCV's remap addresses pixels with 16 bits.
 MAX_FILE_BYTES = 2 * 1024**3
-_DETAILED_BYTES_PER_PX = 0.35
 _HARMLESS = re.compile(r"extraneous bytes before marker 0x(?!d[0-7])|Invalid SOS parameters|unknown JFIF revision")
 """What cameras and editors leave in sound files. Stray bytes before a restart marker are damage."""
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
@@ -125,9 +124,9 @@ def _frame_of(image: Image.Image, name: str, file: PhotoFile | None) -> Frame:
         if pixels is None:
             # libjpeg-turbo has vector code only for scales of 1/2, 1/4 and 1/8.
             shrink = min(2 ** math.floor(-math.log2(scale)), 8)
-            # A detailed photo's time goes on its entropy coding. Full size is then little dearer than half, and
-            # saves decoding it all again for one wide conductor.
-            shrink = 1 if shrink == 2 and len(data or b"") > _DETAILED_BYTES_PER_PX * width * height else shrink
+            # Most of the time goes on the entropy coding. Full size is little dearer than half, and saves decoding
+            # it all again for one conductor.
+            shrink = 1 if shrink == 2 else shrink
             with _explained(name):
                 pixels = _jpeg(data or b"", -(-width // shrink), -(-height // shrink))
         return np.ascontiguousarray((pixels.swapaxes(0, 1) if swap else pixels)[::row_step, ::column_step])
