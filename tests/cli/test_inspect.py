@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from linepatrol.geometry import iou
 from linepatrol.runtime import SHIPPED_PACK, Pack
@@ -151,3 +151,12 @@ def test_a_file_in_the_way_of_a_new_survey_is_set_aside(cli, card, tmp_path):
 def test_the_report_names_settings_that_hide_findings(cli, card, tmp_path, options, warning):
     cli("inspect", card, "--out", tmp_path / "out", *options)
     assert warning in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_a_skipped_photo_does_not_date_the_flight(cli, card, tmp_path):
+    (exif := Image.Exif()).get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2001:02:03 04:05:06"
+    Image.new("RGB", (64, 64)).save(card / "old_T.JPG", exif=exif, xmp=b'<x drone-dji:ImageSource="InfraredCamera"/>')
+    assert cli("inspect", card, "--out", tmp_path / "out").exit_code == 0
+    thermal, page = results(tmp_path / "out")["old_T.JPG"], (tmp_path / "out/report.html").read_text("utf-8")
+    assert (thermal["status"], thermal["taken"]) == ("skipped", "2001-02-03T04:05:06")
+    assert "Flown 20" in page and "Flown 2001" not in page

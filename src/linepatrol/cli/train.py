@@ -143,12 +143,13 @@ def _compare(outcome: "Outcome", out: Path) -> None:
                 row.ap50,
                 old.f1 if old else "-",
                 row.f1,
-                f"{row.threshold:g}",
+                f"{row.threshold:.2f}",
             ]
         )
     if rows:
         console.table(["Kind", "Labels", "AP50 before", "after", "F1 before", "after", "Threshold"], rows)
         say("Thresholds were chosen on these photos, so F1 after is optimistic. With few labels, every score is rough.")
+        say("A trained stage is not calibrated, so its thresholds are on another scale than the shipped pack's.")
     for kind, rate in after.unlabelled_per_100_photos.items():
         old_rate = before.unlabelled_per_100_photos.get(kind, 0)
         say(f"False {kind} per 100 photos: {old_rate:.0f} before, {rate:.0f} after")

@@ -112,7 +112,7 @@ def cautions(assessment: Assessment) -> list[str]:
     if lost := [one.path for one in flight.totals.recordings.values() if not one.located]:
         notes.append(
             f"No position is known for {', '.join(lost[:3])}{f' and {len(lost) - 3:,} more' * (len(lost) > 3)}. "
-            "A video's comes from an .SRT of its name that holds one, and ROS's from a NavSatFix topic."
+            "A video's comes from an .SRT of its name, and ROS's from a NavSatFix topic. A stream has none."
         )
     if flight.totals.damage_only:
         notes.append(
@@ -142,7 +142,7 @@ def lines(assessment: Assessment) -> str:
 
 
 def flown(assessment: Assessment) -> str:
-    days = sorted({file.taken.date().isoformat() for file in assessment.flight.files if file.taken})
+    days = [day.isoformat() for day in assessment.flight.days]
     return f"Flown {' to '.join(dict.fromkeys([days[0], days[-1]]))}" if days else "The files give no date"
 
 

@@ -47,8 +47,9 @@ def load_model(
     if device != "cpu" and engine != "onnxruntime":
         raise PackError(f"the device {device} needs the engine onnxruntime")
     if importlib.util.find_spec(engine) is None:
-        remedy = f"run 'pip install {engine}'" if device == "cpu" else gpu.remedy()
-        raise PackError(f"the engine {engine} is not installed; {remedy}")
+        if device != "cpu":
+            raise PackError(f"the device {device} needs ONNX Runtime, which is not installed; {gpu.remedy()}")
+        raise PackError(f"the engine {engine} is not installed; run 'pip install {engine}'")
     own = pack.manifest.stages[stage]
     side_px = own.input_px if own.fixed_size else _WARM_UP_PX
     try:

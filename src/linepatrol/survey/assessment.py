@@ -6,6 +6,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from importlib.metadata import version
 from itertools import permutations
@@ -59,6 +60,11 @@ class Flight:
     @property
     def not_reached(self) -> int:
         return self.unnamed_files + self.totals.skipped[STOPPED]
+
+    @property
+    def days(self) -> list[date]:
+        """On which the inspected pictures were taken, in order."""
+        return sorted({file.taken.date() for file in self.files if file.taken and file.status == "inspected"})
 
     def whole(self, photo: PhotoResult) -> PhotoResult:
         return (

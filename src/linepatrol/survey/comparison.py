@@ -57,7 +57,7 @@ def compare_surveys(old: Survey, new: Survey) -> Comparison:
     if old.folder.resolve() == new.folder.resolve():
         raise UsageError(f"{new.folder}: cannot be compared with itself")
     before, after = assess(old), (assessor := Assessor(new)).assess()
-    days = [max((one.taken.date() for one in side.flight.files if one.taken), default=None) for side in (before, after)]
+    days = [max(side.flight.days, default=None) for side in (before, after)]
     if days[0] and days[1] and days[0] > days[1]:
         raise UsageError(f"{old.folder} was flown on {days[0]}, after {new.folder} on {days[1]}; give the older first")
     layouts: dict[Place, list[dict[StringKey, Match]]] = {}
