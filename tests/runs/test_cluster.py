@@ -10,9 +10,13 @@ from linepatrol.runs import RunOptions, inspect_files, list_inputs
 
 
 @pytest.fixture(scope="module")
-def cluster():
+def cluster(tmp_path_factory):
+    # A head that finds no such file asks the cloud providers' metadata addresses where it is.
+    ((home := tmp_path_factory.mktemp("home")) / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     node = {"num_cpus": 1, "object_store_memory": 10**8, "node_ip_address": "127.0.0.1", "include_dashboard": False}
-    cluster = Cluster(initialize_head=True, head_node_args=node)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(home))
+        cluster = Cluster(initialize_head=True, head_node_args=node)
     cluster.add_node(**node)
     yield cluster
     cluster.shutdown()
