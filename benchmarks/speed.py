@@ -66,7 +66,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="a folder of JPEGs of one size")
     parser.add_argument("--peer-python", type=Path, required=True)
-    parser.add_argument("--files", type=int, default=120)
+    parser.add_argument("--files", type=int, default=480)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     rounds = []

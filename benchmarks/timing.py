@@ -1,5 +1,6 @@
 """What the speed benchmarks share."""
 
+import os
 import re
 import statistics
 import subprocess
@@ -48,6 +49,7 @@ def make_card(originals: list[Path], folder: Path, count: int) -> Path:
     folder.mkdir()
     for index in range(count):
         (folder / f"{index:05}.jpg").write_bytes(originals[index % len(originals)].read_bytes() + b"%08d" % index)
+    os.sync()  # Or the writing would go on while the first program is timed.
     return folder
 
 
