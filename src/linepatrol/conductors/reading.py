@@ -50,13 +50,13 @@ class Reading:
         return cls(scan, weights > 0.5 if own.any() else ~own, smooth("conductor"), smooth("blurred"), widths)
 
 
-def read_whole(frame: Frame, band: Band, detector: Detector) -> Reading:
+def read_whole(frame: Frame, band: Band, detector: Detector, height_px: int | None = None) -> Reading:
     """With all the detail that the photo has, and some way past each end: strands break at clamps."""
     margin = 3 * band.radius_px + max(frame.size_wh) / 50
     longer = band.extended(margin, margin)
     # With the photo's pixels per strip pixel for its half-width, a band is laid flat at that scale.
     steps_px = [1 / maps.strip_scale(radius) for radius in longer.radii_px]
-    strip = Strip.along(Band.of(longer.axis_xy, steps_px), _height_for(band), 1, WIDTH_STEP)
+    strip = Strip.along(Band.of(longer.axis_xy, steps_px), height_px or _height_for(band), 1, WIDTH_STEP)
     frame.decode_for(strip.scale)
     return Reading.of(detector.scan(frame, strip), band)
 

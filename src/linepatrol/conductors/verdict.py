@@ -50,7 +50,7 @@ class ConductorExaminer:
             reading = None if settled else read_whole(frame, conductor.band, self.detector)
             result = _judged(frame, conductor, reading) if reading else settled
             if result and result.confidence >= self.thresholds[CONDUCTOR]:
-                findings += self._findings(frame, conductor, reading, len(conductors)) if reading else []
+                findings += self._confirmed(frame, conductor, reading, len(conductors)) if reading else []
                 conductors.append(result)
         return conductors, _distinct(findings)
 
@@ -70,6 +70,19 @@ class ConductorExaminer:
             return None
         reason = TOO_THIN if np.median(widths) < MIN_WIDTH_PX else HIDDEN
         return _result(frame, conductor, float(np.median(widths)), float(likeness.mean()), reason)
+
+    def _confirmed(self, frame: Frame, conductor: Found, reading: Reading, index: int) -> list[Finding]:
+        """In a low strip, bindings and clamps pass for surface damage. That must show at the trained height too."""
+        findings = self._findings(frame, conductor, reading, index)
+        doubted = [finding.box for finding in findings if finding.kind == SURFACE_DAMAGE]
+        if not doubted or reading.scan.strip.height == damage_maps.STRIP_HEIGHT:
+            return findings
+        higher = read_whole(frame, conductor.band, self.detector, damage_maps.STRIP_HEIGHT)
+        return [finding for finding in findings if finding.kind != SURFACE_DAMAGE] + [
+            finding
+            for finding in self._findings(frame, conductor, higher, index)
+            if finding.kind == SURFACE_DAMAGE and any(shared_share(finding.box, box) > 0 for box in doubted)
+        ]
 
     def _findings(self, frame: Frame, conductor: Found, reading: Reading, index: int) -> list[Finding]:
         least = {kind: self.thresholds[kind] for kind in self.detector.kinds}
