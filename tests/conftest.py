@@ -1,4 +1,3 @@
-import importlib.util
 import shutil
 from dataclasses import replace
 from datetime import datetime
@@ -23,17 +22,9 @@ from linepatrol.render.scene import develop
 from linepatrol.render.simulation import Errors, Line, fly
 from linepatrol.render.strings import StringDesign, draw_string
 from linepatrol.render.unit import Look
-from linepatrol.runtime import engines
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def same_precision_everywhere():
-    """OpenVINO takes bf16 where the CPU has it, which tips findings that lie near a threshold."""
-    if importlib.util.find_spec("openvino"):
-        engines._openvino_core().set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -53,7 +53,7 @@ def load_model(
     own = pack.manifest.stages[stage]
     side_px = own.input_px if own.fixed_size else _WARM_UP_PX
     try:
-        int8 = bool(own.int8_sha256) and not exact and _gains_by_int8(engine, device)
+        int8 = bool(own.int8_sha256) and not exact and device == "cpu"
         model = Model(ENGINES[engine](pack.read_onnx(stage, int8), own, callers, device), own.outputs, int8)
         # OpenVINO's bindings set up statics on their first call, and deadlock if two threads make that call at once.
         model(np.zeros((side_px, side_px, 3), dtype=np.uint8))
@@ -68,13 +68,6 @@ def load_model(
 def _best_engine() -> str:
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
     return "openvino" if on_x86 and importlib.util.find_spec("openvino") else "onnxruntime"
-
-
-def _gains_by_int8(engine: str, device: str) -> bool:
-    """Where a CPU has bf16, that is as fast as 8 bits, and truer."""
-    if engine == "openvino":
-        return bool(_openvino_core().get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name() != "bf16")
-    return device == "cpu"
 
 
 @cache
@@ -93,9 +86,9 @@ def _openvino_core() -> Any:
 
 def _openvino(onnx: bytes, stage: Stage, callers: int, device: str) -> Run:
     settings: dict[str, object] = {"NUM_STREAMS": callers, "INFERENCE_NUM_THREADS": callers} if callers > 1 else {}
-    # The papers' detectors work out their boxes in the graph, for which bf16 has too few digits.
-    settings |= {"INFERENCE_PRECISION_HINT": "f32"} if stage.fixed_size else {}
-    compiled = compiled_model(_openvino_core(), onnx, settings | {"ENABLE_CPU_PINNING": False})
+    # OpenVINO would take bf16 where the CPU has it. That loses defects, and results would differ between machines.
+    settings |= {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+    compiled = compiled_model(_openvino_core(), onnx, settings)
     local = threading.local()
 
     def run(batch: Array) -> Array:

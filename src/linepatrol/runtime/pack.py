@@ -33,7 +33,7 @@ class Stage(BaseModel):
     sha256: str
     """Of the ONNX file."""
     int8_sha256: str | None = None
-    """Of a copy in 8 bits, for CPUs without bf16, if the pack has one."""
+    """Of a copy in 8 bits, for CPUs, if the pack has one."""
     flops_per_px: float | None = None
     """For each pixel of input, counting a multiply-add as two."""
     provenance: dict[str, JsonValue] = {}
