@@ -47,7 +47,9 @@ def main(folder: str, stage: str, *data: str) -> None:
         calibrate_method=quantization.CalibrationMethod.Percentile,
         extra_options={"CalibPercentile": 99.999},
     )
-    onnx.save(fed_with_bytes(onnx.load(file)), file)
+    # Rounded pixels are quicker, but the finder then leads to a few more missed end gaps.
+    model = (fed_unrounded if stage == "finder" else fed_with_bytes)(onnx.load(file))
+    onnx.save(onnxscript.optimizer.remove_unused_nodes(model) or model, file)
     pack.manifest.stages[stage].int8_sha256 = hashlib.sha256(file.read_bytes()).hexdigest()
     pack.save_manifest()
 
@@ -71,7 +73,22 @@ def fed_with_bytes(model: onnx.ModelProto) -> onnx.ModelProto:
     first.input[0], place = "rgb_fed", list(graph.node).index(first)
     for one in reversed(feed):
         graph.node.insert(place, one)
-    return onnxscript.optimizer.remove_unused_nodes(model) or model
+    return model
+
+
+def fed_unrounded(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Pixels go to the first convolution as they are, which OpenVINO then runs in floating point."""
+    graph = model.graph
+    turned = next(node for node in graph.node if node.op_type == "Transpose").output[0]
+    first = next(node for node in graph.node if node.op_type == "Conv")
+    feed = next(node for node in graph.node if node.output[0] == first.input[0])
+    feed.input[:] = turned, "pixel_step", "pixel_zero"
+    graph.initializer.extend(
+        map(onnx.numpy_helper.from_array, (np.float32(1 / SPREAD), np.uint8(MEAN)), feed.input[1:])
+    )
+    graph.node.remove(feed)
+    graph.node.insert(list(graph.node).index(first), feed)
+    return model
 
 
 def is_last(node: onnx.NodeProto, graph: onnx.GraphProto) -> bool:
