@@ -172,6 +172,8 @@ def test_any_column_can_be_named(tmp_path):
         ("a.csv", b"name,lat,lon\n1,48.7E,55.8N", "swapped"),
         ("a.csv", b"name,lat,lon\n1,5,5\n1,6,6", "row 2 and row 3"),
         ("a.csv", b"name,lat,lon\n1,55,5,48,7", "more cells"),
+        ("a.csv", b"name,lat,lon,owner,notes\n1,55,5,48,7", "row 2 seems to have decimal commas"),
+        ("a.csv", b"name,lat,lon,notes\n1,55.5,48.7\n2,55.5,48,7", "row 3 seems to have decimal commas"),
         ("a.geojson", b"[" * 10**5, "nested too deeply"),
         ("a.kml", b'<!DOCTYPE kml [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><kml>&b;</kml>', "XML entities"),
         ("a.xlsx", b"no zip", "not a XLSX"),
@@ -185,3 +187,9 @@ def test_a_bad_list_is_refused_with_the_cause(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(LinepatrolError, match=message):
         read_towers(tmp_path / name)
+
+
+@pytest.mark.parametrize("row", ["1,55,48.7,32", '1,"55,0","48,7",32', "1,55,48.7,steel"])
+def test_a_column_after_the_coordinates_is_not_taken_for_their_decimals(tmp_path, row):
+    (file := tmp_path / "a.csv").write_text(f"name,lat,lon,other\n{row}")
+    assert first(file) == ("1", "", 55, 48.7)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ _REST_OF_ANGLE = re.compile(
 )
 
 
-def _table(rows: Table, chosen: Mapping[str, str], sheet: str | None = None) -> Iterator[Row]:
+def _table(rows: Table, chosen: Mapping[str, str], sheet: str | None = None, commas: bool = False) -> Iterator[Row]:
     """A line's name may stand only in its first row, as merged cells have it. Otherwise it is the sheet's."""
     start, header = _header(rows, chosen) or (0, [])
     for column in (column_for(field, header, chosen) for field in COLUMNS):
@@ -32,10 +32,20 @@ def _table(rows: Table, chosen: Mapping[str, str], sheet: str | None = None) -> 
             where = f"row {number}" + f" of sheet {sheet}" * bool(sheet)
             if any(row[len(header) :]):
                 raise ValueError(f"{where} has more cells than the header; are there decimal commas?")
+            if commas and _may_be_split(list(map(cell_text, row)), angles.values()):
+                raise ValueError(f"{where} seems to have decimal commas; write 55,5 as 55.5, and 55 as 55.0")
             cells: dict[str, object] = dict(zip_longest(header, row[: len(header)]))
             cells |= {column: " ".join(map(cell_text, row[parts])) for column, parts in angles.items()}
             line = cell_text(cells.get(line_column)) or line
             yield where, cells | {line_column: line}
+
+
+def _may_be_split(row: list[str], angles: Collection[slice]) -> bool:
+    """A decimal comma makes two whole numbers of one, and pushes a number into the column after the coordinates."""
+    ends = [angle.stop for angle in angles]
+    if len(row) <= max(ends) or not re.fullmatch(r"-?\d[\d.]*", row[max(ends)]):
+        return False
+    return any(re.fullmatch(r"-?\d+,\d+", ",".join(row[angle.start : angle.stop + 1])) for angle in angles)
 
 
 def _angle_columns(column: str, header: list[str]) -> tuple[str, slice]:
@@ -74,7 +84,7 @@ def csv_rows(file: Path, chosen: Mapping[str, str]) -> Iterator[Row]:
         rows.extend(csv.reader(io.StringIO(text, newline=None), delimiter=mark, strict=True))
     except csv.Error as error:
         raise ValueError(f"row {len(rows) + 1} has a stray quotation mark ({error})") from error
-    return _table(rows, chosen)
+    return _table(rows, chosen, commas=mark == ",")
 
 
 def xlsx_rows(file: Path, chosen: Mapping[str, str]) -> Iterator[Row]:
