@@ -41,6 +41,13 @@ def test_a_killed_run_ends_where_an_unbroken_one_does(data, tmp_path):
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
 
 
+def test_worker_processes_change_no_weight(data, tmp_path):
+    for workers in (0, 2):
+        train(small("reader", 3).model_copy(update={"workers": workers}), [data["reader"]], tmp_path / str(workers))
+    alone, helped = (load_file(tmp_path / name / "reader.safetensors") for name in "02")
+    assert all(torch.equal(alone[name], helped[name]) for name in alone)
+
+
 def test_the_loss_falls(data, tmp_path):
     totals = [sum(entry.training.values()) for entry in train(small("reader", 40), [data["reader"]], tmp_path).history]
     assert np.mean(totals[-8:]) < 0.8 * np.mean(totals[:4])

@@ -35,6 +35,8 @@ class Recipe(BaseModel):
     """Keep the starting weights' batch statistics, which came from far more pictures."""
     keep: float = Field(0, ge=0, lt=1)
     """The share of the starting weights that is averaged back in at the end, against forgetting."""
+    workers: int = Field(0, ge=0, exclude=True)
+    """Processes that cut batches ahead, to keep a GPU busy. Each holds the real photos. They change no result."""
 
     @property
     def design(self) -> Design:

@@ -46,6 +46,10 @@ class OpenPhoto:
 
     labels: LabelledPhoto
 
+    def __getstate__(self) -> dict[str, object]:
+        """A worker process decodes the picture for itself."""
+        return {name: value for name, value in vars(self).items() if name != "frame"}
+
     @cached_property
     def frame(self) -> Frame:
         """At full size from the first, so that no sample depends on those that were drawn before it."""
