@@ -1,4 +1,4 @@
-"""A step's batch depends only on the seed and the step, so any process may cut it, and a resumed run repeats nothing."""
+"""A batch depends only on the seed and the step, so any process may cut it, and a resumed run repeats nothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
