@@ -16,8 +16,15 @@ mode, (source, work) = sys.argv[1], (Path(argument).resolve() for argument in sy
 work.mkdir(parents=True, exist_ok=True)
 os.chdir(work)
 os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false", YOLO_CONFIG_DIR=str(work))
-QUIET = "import sys; sys.modules['openvino_telemetry'] = None"  # OpenVINO then uses its own stub, which sends nothing.
-exec(QUIET)
+SET_UP = "import sys; sys.modules['openvino_telemetry'] = None"  # OpenVINO then uses its own stub, which sends nothing.
+if os.environ.get("ONEDNN_MAX_CPU_ISA") == "AVX2":  # OpenVINO would still choose bf16, and find no kernels for it.
+    SET_UP += """
+import openvino
+compile_model = openvino.Core.compile_model
+openvino.Core.compile_model = lambda *given, config, **named: compile_model(
+    *given, config=config | {"INFERENCE_PRECISION_HINT": "f32"}, **named
+)"""
+exec(SET_UP)
 
 from ultralytics import YOLO  # noqa: E402
 
@@ -51,6 +58,6 @@ elif mode == "sahi":
     print(rate(get_sliced_prediction(str(file), model, **slices) for file in sorted(source.iterdir())[:4]))
 else:
     options = [f"model={exported('yolo11n', WIDE)}", f"source={source}", f"imgsz={WIDE}".replace(" ", "")]
-    program, started = f"{QUIET}; from ultralytics.cfg import entrypoint; entrypoint()", time.perf_counter()
+    program, started = f"{SET_UP}; from ultralytics.cfg import entrypoint; entrypoint()", time.perf_counter()
     subprocess.run([sys.executable, "-c", program, "detect", "predict", *options], check=True)
     print(time.perf_counter() - started)
