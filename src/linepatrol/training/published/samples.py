@@ -1,8 +1,8 @@
 """Training samples as the papers make them: whole pictures or crops, squeezed to a square."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -18,6 +18,17 @@ from linepatrol.training.samples import Sample
 _MAX_TURN_DEG = 20
 _MOSAIC_SCALES = (0.55, 1.15)
 _LEAST_SHOWN = 0.4  # Of a box, for it to keep its label at a mosaic's seam.
+_Read = TypeVar("_Read")
+
+
+class _Kept(dict[int, _Read]):
+    """Reads each picture once. Unlike functools.cache, it can be sent to a worker process."""
+
+    def __init__(self, read: Callable[[int], _Read]) -> None:
+        self._read = read
+
+    def __missing__(self, index: int) -> _Read:
+        return self.setdefault(index, self._read(index))
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,7 @@ class BoxSamples:
     ) -> None:
         self._photos = [photo for photo in photos if all(map(photo.tells_of, kinds))]
         self._kinds, self._side, self._augment, self._mosaic = list(kinds), side_px, augment, mosaic
-        self._plain = cache(self._read)
+        self._plain = _Kept(self._read)
 
     def __len__(self) -> int:
         return len(self._photos)
@@ -63,7 +74,7 @@ class BoxSamples:
 
     def _placed(self, rng: Rng, window: tuple[int, int, int, int], scale: float) -> BoxSample:
         """The pixels of a window that shows some part of a picture, and its boxes where the window lies."""
-        source, size = self._plain(int(rng.integers(len(self)))), np.subtract(window[2:], window[:2])
+        source, size = self._plain[int(rng.integers(len(self)))], np.subtract(window[2:], window[:2])
         linear = scale * (turn(rng) if self._augment else np.eye(2))
         middle = size / 2 + rng.uniform(-0.5, 0.5, size=2) * (scale * self._side - size)
         shift = middle - linear @ np.full(2, self._side / 2)
@@ -100,13 +111,13 @@ class MaskSamples:
                 self._views += [(photo, None)] * (outlined or (not boxes and photo.tells_of(kind)))
             elif outlined:
                 self._views += [(photo, number) for number in range(len(boxes))]
-        self._context, self._plain = context or 1, cache(self._read)
+        self._context, self._plain = context or 1, _Kept(self._read)
 
     def __len__(self) -> int:
         return len(self._views)
 
     def __call__(self, rng: Rng) -> Sample:
-        rgb, mask = self._plain(int(rng.integers(len(self))))
+        rgb, mask = self._plain[int(rng.integers(len(self)))]
         if self._augment:
             linear, middle = turn(rng), np.full(2, self._side / 2)
             rgb, mask = (_warped(one, linear, middle - linear @ middle, [self._side] * 2) for one in (rgb, mask))
