@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 SHARED ?= ../shared
 BUDGET ?= 42
 BIN := .venv/bin
@@ -25,7 +25,7 @@ wheel-check:
 	&& $$work/venv/bin/pip wheel --quiet --no-deps --wheel-dir $$work . && cd $$work && venv/bin/pip install --quiet *.whl \
 	&& venv/bin/linepatrol demo && venv/bin/linepatrol inspect linepatrol-demo/photos --out again
 
-# The oldest versions that pyproject.toml allows, without train and ray. Run it with Python 3.11.
+# The oldest versions that pyproject.toml allows, without train and ray.
 OLDEST_TESTS ?= tests/datasets/test_round_trips.py tests/evaluation tests/media tests/reports/test_outputs.py \
 	tests/review/test_server.py tests/runs/test_bags.py tests/runtime tests/survey/test_tower_list.py
 oldest-check:

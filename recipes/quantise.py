@@ -84,7 +84,7 @@ def fed_unrounded(model: onnx.ModelProto) -> onnx.ModelProto:
     feed = next(node for node in graph.node if node.output[0] == first.input[0])
     feed.input[:] = turned, "pixel_step", "pixel_zero"
     graph.initializer.extend(
-        map(onnx.numpy_helper.from_array, (np.float32(1 / SPREAD), np.uint8(MEAN)), feed.input[1:])
+        map(onnx.numpy_helper.from_array, (np.float32(1 / SPREAD), np.uint8(MEAN)), feed.input[1:], strict=True)
     )
     graph.node.remove(feed)
     graph.node.insert(list(graph.node).index(first), feed)

@@ -167,7 +167,7 @@ def render(
     console.out.print("Boxes: " + ", ".join(f"{kind} {number:,}" for kind, number in sorted(kinds.items())))
 
 
-def usable_photos(data: Path, kinds: list[str] | None, format: str | None) -> list["LabelledPhoto"]:
+def usable_photos(data: Path, kinds: list[str] | None, format: str | None) -> list[LabelledPhoto]:
     from linepatrol.datasets import read_dataset
 
     _list_problems(dataset := read_dataset(data, options.kinds_of(kinds), format))
@@ -179,7 +179,7 @@ def _require_outside(data: Path, out: Path) -> None:
         raise typer.BadParameter("lies inside the set, which would then hold each photo twice", param_hint="--out")
 
 
-def _list_problems(dataset: "Dataset", every: bool = False) -> None:
+def _list_problems(dataset: Dataset, every: bool = False) -> None:
     for problem in dataset.problems:
         if every or not problem.fatal:
             console.out.print(
@@ -187,7 +187,7 @@ def _list_problems(dataset: "Dataset", every: bool = False) -> None:
             )
 
 
-def _list_leaks(photos: Sequence["LabelledPhoto"], links: Sequence["Link"]) -> None:
+def _list_leaks(photos: Sequence[LabelledPhoto], links: Sequence[Link]) -> None:
     from linepatrol.datasets import leaks
 
     if found := leaks(photos, links):
@@ -200,7 +200,7 @@ def _list_leaks(photos: Sequence["LabelledPhoto"], links: Sequence["Link"]) -> N
         console.out.print("No leak was found in the set's own split.")
 
 
-def _count(photos: Sequence["LabelledPhoto"], classes: dict[str, str]) -> None:
+def _count(photos: Sequence[LabelledPhoto], classes: dict[str, str]) -> None:
     parts = [part for part in ("train", "val", "test") if any(photo.part == part for photo in photos)]
     rows: list[list[str | float]] = [
         ["(photos)", "", f"{len(photos):,}", *(f"{sum(one.part == part for one in photos):,}" for part in parts)]
@@ -214,7 +214,7 @@ def _count(photos: Sequence["LabelledPhoto"], classes: dict[str, str]) -> None:
     console.table(["Kind", "Named as" if any(row[1] for row in rows) else "", "All", *parts], rows)
 
 
-def _write(photos: Sequence["LabelledPhoto"], out: Path, to: options.Format) -> None:
+def _write(photos: Sequence[LabelledPhoto], out: Path, to: options.Format) -> None:
     from linepatrol.datasets import write_dataset
     from linepatrol.datasets.formats import FORMATS
 

@@ -47,7 +47,7 @@ def evaluate(
     console.out.print(f"Curves, sweeps and the worst mistakes: {page}")
 
 
-def _summarise(scores: "Evaluation") -> None:
+def _summarise(scores: Evaluation) -> None:
     say = console.out.print
     cost = "" if scores.gflops_per_photo is None else f" and {scores.gflops_per_photo:.1f} GFLOPs"
     what = "rendered pictures" if scores.rendered else "photos"

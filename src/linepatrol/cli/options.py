@@ -100,7 +100,7 @@ def kinds_of(pairs: list[str] | None) -> dict[str, str]:
     return _pairs(pairs, "--kind", "CLASS=KIND")
 
 
-def towers_of(file: Path | None, columns: list[str] | None) -> "list[Place] | None":
+def towers_of(file: Path | None, columns: list[str] | None) -> list[Place] | None:
     from linepatrol.survey import read_towers
 
     if columns and not file:

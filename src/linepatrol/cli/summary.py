@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 _MOST_DEFECTS = 10
 
 
-def summarise(assessment: "Assessment") -> None:
+def summarise(assessment: Assessment) -> None:
     from linepatrol.reports import words
     from linepatrol.survey import folder
 

@@ -77,10 +77,10 @@ def train(
     _compare(outcome, out)
 
 
-def step_shower(bar: Progress) -> Callable[["RunState", float], None]:
+def step_shower(bar: Progress) -> Callable[[RunState, float], None]:
     task = bar.add_task("Training, %", total=100)
 
-    def show(state: "RunState", progress: float) -> None:
+    def show(state: RunState, progress: float) -> None:
         bar.update(task, completed=100 * progress)
         if state.history and (last := state.history[-1]).step == state.step:
             validation = f", validation {sum(last.validation.values()):.3f}" if last.validation else ""
@@ -128,7 +128,7 @@ def _train_stage(
     console.out.print(f"Loss curves: {out / 'training' / settings.stage / 'losses.png'}")
 
 
-def _compare(outcome: "Outcome", out: Path) -> None:
+def _compare(outcome: Outcome, out: Path) -> None:
     say, before, after = console.out.print, outcome.before, outcome.after
     say(f"Trained on {outcome.training_photos:,} photos: {', '.join(outcome.stages)}.")
     say(f"On the {after.photos:,} photos held back:")

@@ -40,7 +40,7 @@ class Segmenter:
         margin = round(self._input_px * (1 - 1 / maps.CONTEXT) / 2)
         pieces = cv2.connectedComponents((probabilities > 0.5).view(np.uint8))[1]
         in_box = pieces[margin:-margin, margin:-margin]
-        shares = np.bincount(in_box.ravel()) / in_box.size
+        shares = np.bincount(in_box.ravel().astype(int)) / in_box.size
         mask = np.isin(pieces, 1 + np.flatnonzero(shares[1:] > _LEAST_SHARE_OF_BOX / 4))
         if mask[margin:-margin, margin:-margin].mean() < _LEAST_SHARE_OF_BOX:
             return None

@@ -255,7 +255,7 @@ class _Reader:
             else:
                 raise ValueError
             records = [dict(zip(header, (" ".join(cell.split()) for cell in row), strict=False)) for row in rows]
-        except (ValueError, csv.Error):
+        except ValueError, csv.Error:
             self._note(file, "needs the columns 'image' and 'group'", True)
             return []
         pairs = [(_name_key(one["image"]), one.get("group") or one["image"]) for one in records if one.get("image")]

@@ -67,7 +67,7 @@ class Ranked(NamedTuple):
     """For each photo."""
 
     @classmethod
-    def of(cls, matches: Sequence[Matches]) -> "Ranked":
+    def of(cls, matches: Sequence[Matches]) -> Ranked:
         rows = [
             (report.confidence, bool(report.label), index)
             for index, one in enumerate(matches)

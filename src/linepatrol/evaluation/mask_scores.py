@@ -52,7 +52,7 @@ def in_whole_photos(
 
     if not any(photo.has_outlines(kind) for photo in photos):
         return None
-    return _scores(photos, np.array(list(map(table, photos, results))), kind, "whole photos", draws)
+    return _scores(photos, np.array(list(map(table, photos, results, strict=True))), kind, "whole photos", draws)
 
 
 def in_true_boxes(

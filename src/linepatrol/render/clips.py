@@ -32,7 +32,7 @@ def flown(
         yield window(rgb, np.array([x, y]) + sway, zoom, size_wh, 1.5 * np.sin(1.3 * time_s))
 
 
-def looped(clip: Path, output: av.container.OutputContainer) -> Iterator["av.Packet[av.VideoStream]"]:
+def looped(clip: Path, output: av.container.OutputContainer) -> Iterator[av.Packet[av.VideoStream]]:
     """A clip's packets for another container, over and over, with their times running on."""
     with av.open(clip) as source:
         stream, ticks = output.add_stream_from_template(own := source.streams.video[0]), 0

@@ -118,7 +118,7 @@ class PaintedString:
             x, y = np.clip(probes, 0, np.subtract(canvas.size_wh, 1)).astype(int).transpose(3, 0, 1, 2)
             hidden = (canvas.layers[y, x] > layer).mean(axis=(1, 2))
             missing = [(row, disc) in self.design.missing for disc in range(self.design.discs)]
-            rows.append(list(map(DiscLabel, centres[:, 0], centres[:, 1], self.radii_px, missing, hidden)))
+            rows.append(list(map(DiscLabel, centres[:, 0], centres[:, 1], self.radii_px, missing, hidden, strict=True)))
         return StringLabel(
             axis=self.band.axis_xy.tolist(),
             radii_px=self.band.radii_px.tolist(),

@@ -16,7 +16,7 @@ from linepatrol.media.discovery import Input
 from linepatrol.results import PhotoResult
 from linepatrol.runs.evidence import Evidence
 
-Outcomes = Generator[tuple[int, PhotoResult | str], None, None]
+Outcomes = Generator[tuple[int, PhotoResult | str]]
 """Each input's number, with its result or the ID of a photo that is done."""
 
 _THREAD_BYTES, _BYTES_PER_PIXEL = 200e6, 6  # The networks' buffers, and a photo with its halvings and its file.

@@ -38,7 +38,7 @@ FOREMOST = 200
 class Flight:
     """All that follows from the photos and the tower list. It is the slow part, and few decisions change it."""
 
-    def __init__(self, survey: Survey, moves: Mapping[str, Place], earlier: "Flight | None" = None) -> None:
+    def __init__(self, survey: Survey, moves: Mapping[str, Place], earlier: Flight | None = None) -> None:
         self.generation, self.moves, self._survey = survey.generation(), moves, survey
         same = earlier if earlier and earlier.generation == self.generation else None
         self.files: list[PhotoResult] = same.files if same else list(map(_lean, survey.results()))

@@ -38,7 +38,7 @@ class Changes(Record):
     phase: _Label | None = None
     note: Annotated[str, Field(max_length=2000)] | None = None
 
-    def then(self, later: "Changes") -> "Changes":
+    def then(self, later: Changes) -> Changes:
         return self.model_copy(update=later.model_dump(exclude_none=True))
 
 

@@ -33,7 +33,7 @@ class Defect:
     seen: date
     ruling: Ruling
     id: str = ""
-    suggested: list["Defect"] = field(default_factory=list)
+    suggested: list[Defect] = field(default_factory=list)
     """Those that may be the same defect."""
 
     @property

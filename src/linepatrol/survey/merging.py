@@ -17,7 +17,7 @@ _NEIGHBOURS = 60  # Groups, in the order of their photos. It keeps a folder of t
 class Group:
     sightings: list[Sighting]
     decisions: list[Decision] = field(default_factory=list)
-    suggested: list["Group"] = field(default_factory=list)
+    suggested: list[Group] = field(default_factory=list)
 
     @property
     def changes(self) -> Changes:

@@ -44,7 +44,7 @@ def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
     for number, item in enumerate(content["annotations"], 1):
         try:
             sheets[item["image_id"]].labels.append(_label(names[item["category_id"]], item))
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             needs = "a listed image_id and category_id, and a bbox or a whole outline"
             complain(f"annotation {item.get('id', number)} needs {needs}")
     yield from sheets.values()

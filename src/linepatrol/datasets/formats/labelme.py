@@ -38,7 +38,7 @@ def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
             group, pieces = shape.get("group_id"), _pieces(shape)
             doubtful = bool((shape.get("flags") or {}).get("doubtful"))
             things[class_name(shape["label"]), doubtful, ("alone", number) if group is None else group] += pieces
-        except (LookupError, OSError, TypeError, ValueError, Image.DecompressionBombError):
+        except LookupError, OSError, TypeError, ValueError, Image.DecompressionBombError:
             complain(f"shape {number} is not a whole {shape.get('shape_type') or 'polygon'} with a label")
     yield Sheet(
         file.stem,

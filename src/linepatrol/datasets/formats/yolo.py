@@ -36,7 +36,7 @@ def read(file: Path, folder: Path, complain: Complain) -> Iterator[Sheet]:
     for number, line in enumerate(read_text(file).splitlines(), 1):
         try:
             labels += [_label(names, *line.replace(",", ".").split())] if line.strip() else []
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             expected = f"a class from {class_list.name}, then a box or a polygon in numbers from 0 to 1"
             complain(f"line {number}: expected {expected}, got {line[:80]!r}")
     yield Sheet(file.stem, labels, (SHARE, SHARE), in_shares=True)

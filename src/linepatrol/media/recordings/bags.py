@@ -15,7 +15,7 @@ from linepatrol.results import clock
 _A_SET_CLOCK_S = 10**9  # A computer without a clock, or a simulation, counts from 1970.
 
 
-class _BagPath(type(Path())):  # type: ignore[misc]  # Path itself can be subclassed only from Python 3.12.
+class _BagPath(Path):
     """rosbags tells the kind of a bag by a suffix in lower case, and formats its path into an SQLite URI as it is."""
 
     @property

@@ -53,7 +53,7 @@ class Recording:
         topics = topics_of(self.path, self.topics)
         return _digest([], content + topics.image), topics.fix or ""
 
-    def moments(self) -> Generator[Moment, None, None]:
+    def moments(self) -> Generator[Moment]:
         """Raises nothing that a file can cause: see `fault`."""
 
         def on_fault(fault: str) -> None:

@@ -55,7 +55,7 @@ class Decoder:
         """Known once the last packet is in. H.265 drops a bad frame, and those that lean on it, without a word."""
         return self._corrupt + (0 if self._interlaced else max(self._owed, 0))
 
-    def frames(self, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
+    def frames(self, packet: av.Packet[Any]) -> list[av.VideoFrame]:
         if self._first_key is None and packet.is_keyframe:
             self._first_key = packet.pts or 0
         # What shows before the first key frame leans on frames that were cut away.
@@ -63,7 +63,7 @@ class Decoder:
         self._owed += bool(shown and packet.size and not packet.is_discard)
         try:
             frames = self.stream.decode(packet)
-        except (av.InvalidDataError, av.ArgumentError):
+        except av.InvalidDataError, av.ArgumentError:
             return []
         self._owed -= len(frames)
         self._corrupt += sum(frame.is_corrupt for frame in frames)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from linepatrol.survey.sightings import alike
 from linepatrol.survey.targets import is_whole
 
 _DRIFT = 0.04  # Of the way that a track has been moved since it was seen.
-_Seen = TypeVar("_Seen")
-_Own = TypeVar("_Own")
 
 
 @dataclass(eq=False)
@@ -101,10 +98,12 @@ def apart(corners: Array, finding: Finding, drift_px: float = 0) -> float:
     return float(np.hypot(*(corners - other).mean(axis=0)) / (0.6 * size + 4 + drift_px))
 
 
-def paired(seen: Sequence[_Seen], tracks: Sequence[_Own], misfit: Callable[[_Own, _Seen], float]) -> list[_Own | None]:
+def paired[Seen, Own](
+    seen: Sequence[Seen], tracks: Sequence[Own], misfit: Callable[[Own, Seen], float]
+) -> list[Own | None]:
     """Each sighting's track, one to one and the best fit first."""
     fits = sorted((misfit(track, one), i, j) for i, one in enumerate(seen) for j, track in enumerate(tracks))
-    owners: list[_Own | None] = [None] * len(seen)
+    owners: list[Own | None] = [None] * len(seen)
     for value, i, j in fits:
         if value < 1 and owners[i] is None and tracks[j] not in owners:
             owners[i] = tracks[j]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -18,16 +17,15 @@ from linepatrol.training.samples import Sample
 _MAX_TURN_DEG = 20
 _MOSAIC_SCALES = (0.55, 1.15)
 _LEAST_SHOWN = 0.4  # Of a box, for it to keep its label at a mosaic's seam.
-_Read = TypeVar("_Read")
 
 
-class _Kept(dict[int, _Read]):
+class _Kept[Read](dict[int, Read]):
     """Reads each picture once. Unlike functools.cache, it can be sent to a worker process."""
 
-    def __init__(self, read: Callable[[int], _Read]) -> None:
+    def __init__(self, read: Callable[[int], Read]) -> None:
         self._read = read
 
-    def __missing__(self, index: int) -> _Read:
+    def __missing__(self, index: int) -> Read:
         return self.setdefault(index, self._read(index))
 
 
