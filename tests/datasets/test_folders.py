@@ -208,7 +208,7 @@ def test_users_map_their_classes(tmp_path, kinds, expected):
         ({"classes.txt": "insulator", "labels/a.txt": "\n0 20 10 40 20"}, "a.txt: line 2"),
         ({"data.yaml": "names: [a", "labels/a.txt": ""}, "data.yaml: not a list of classes"),
         ({"data.yaml": "names: string", "labels/a.txt": ""}, "data.yaml: .*no names"),
-        ({"a.json": "[" * 10**4}, "a.json: .*nested too deeply"),
+        ({"a.json": "[" * 10**6}, "a.json: .*nested too deeply"),
         ({"a.json": labelme("point", [[9, 9]], label=None)}, "a.json: has a label with no class"),
         ({"b.json": coco().partition('"categories"')[0]}, "b.json: not a COCO"),
         ({"b.json": coco(segmentation={"size": [100, 200], "counts": [5, 5]})}, "a whole outline"),

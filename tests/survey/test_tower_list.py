@@ -174,7 +174,7 @@ def test_any_column_can_be_named(tmp_path):
         ("a.csv", b"name,lat,lon\n1,55,5,48,7", "more cells"),
         ("a.csv", b"name,lat,lon,owner,notes\n1,55,5,48,7", "row 2 seems to have decimal commas"),
         ("a.csv", b"name,lat,lon,notes\n1,55.5,48.7\n2,55.5,48,7", "row 3 seems to have decimal commas"),
-        ("a.geojson", b"[" * 10**5, "nested too deeply"),
+        pytest.param("a.geojson", b"[" * 10**6, "nested too deeply", id="deep-geojson"),
         ("a.kml", b'<!DOCTYPE kml [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><kml>&b;</kml>', "XML entities"),
         ("a.xlsx", b"no zip", "not a XLSX"),
         ("a.kml", b"<kml>", "not a KML"),

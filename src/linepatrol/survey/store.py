@@ -72,7 +72,7 @@ class Survey:
         else:
             self.require()
         try:
-            with closing(sqlite3.connect(self.folder / STORE, _WAIT_S, isolation_level="IMMEDIATE")) as store:
+            with closing(sqlite3.connect(self.folder / STORE, timeout=_WAIT_S, isolation_level="IMMEDIATE")) as store:
                 migrate(store, self.folder)
                 with store:
                     yield store
